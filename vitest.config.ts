@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = {
+  testTimeout: 30_000,
+  hookTimeout: 30_000,
+  expect: { poll: { timeout: 15_000, interval: 20 } },
+};
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { ...shared, name: 'default', include: ['test/**/*.test.ts'], exclude: ['test/system/**'] } },
+      { test: { ...shared, name: 'system', include: ['test/system/**/*.test.ts'], testTimeout: 180_000 } },
+    ],
+  },
+});
