@@ -1,0 +1,96 @@
+import { StringDecoder } from 'node:string_decoder';
+import type { Secrets } from './secrets.js';
+
+export type LogSource = 'stderr' | 'stdout';
+
+const LINE_LENGTH = 2000;
+const TAIL_LENGTH = 8192;
+const STDERR_END_LENGTH = 2048;
+
+/** The last `length` characters of a sequence of lines. */
+class Tail {
+  readonly #length: number;
+  #text = '';
+
+  constructor(length: number) {
+    this.#length = length;
+  }
+
+  add(line: string): void {
+    this.#text += `${line}\n`;
+    if (this.#text.length > 2 * this.#length) this.#text = this.#text.slice(-this.#length);
+  }
+
+  read(unfinished: string): string {
+    return (this.#text + unfinished)
+      .trimEnd()
+      .slice(-this.#length)
+      .replace(/^[\udc00-\udfff]/, '');
+  }
+}
+
+/** Turns what a server prints into bounded, masked lines, and keeps the last of them. */
+export class ServerLog {
+  readonly #secrets: Secrets;
+  readonly #onLine: (line: string, source: LogSource) => void;
+  readonly #decoder = new StringDecoder('utf8');
+  readonly #everything = new Tail(TAIL_LENGTH);
+  readonly #stderr = new Tail(STDERR_END_LENGTH);
+  #unfinished = '';
+
+  constructor(secrets: Secrets, onLine: (line: string, source: LogSource) => void) {
+    this.#secrets = secrets;
+    this.#onLine = onLine;
+  }
+
+  get tail(): string {
+    return this.#everything.read(this.#secrets.maskUnfinished(this.#unfinished));
+  }
+
+  get stderrEnd(): string {
+    return this.#stderr.read(this.#secrets.maskUnfinished(this.#unfinished));
+  }
+
+  /** A long line comes out in pieces, since the cause of a crash may be at either end of it. */
+  addStderr(chunk: Buffer): void {
+    const lines = (this.#unfinished + this.#decoder.write(chunk)).split(/[\r\n]/);
+    const unfinished = lines.pop() ?? '';
+    this.#unfinished = '';
+    for (const line of lines) this.#finishLine(line);
+    this.#unfinished = this.#emitPieces(unfinished, this.#secrets.reach);
+  }
+
+  endStderr(): void {
+    const line = this.#unfinished + this.#decoder.end();
+    this.#unfinished = '';
+    this.#finishLine(line);
+  }
+
+  /** A long line is cut short: it may be as large as a message. */
+  addNoise(line: string): void {
+    const { masked, cut } = this.#secrets.maskStart(line, LINE_LENGTH);
+    this.#emit(cut < line.length ? `${masked}…` : masked, 'stdout');
+  }
+
+  #finishLine(line: string): void {
+    this.#emit(this.#secrets.mask(this.#emitPieces(line, 0)), 'stderr');
+  }
+
+  /** Returns the rest, which is at most one piece and `heldBack` characters. */
+  #emitPieces(line: string, heldBack: number): string {
+    let rest = line;
+    while (rest.length > LINE_LENGTH + heldBack) {
+      const { masked, cut } = this.#secrets.maskStart(rest, LINE_LENGTH);
+      this.#emit(masked, 'stderr');
+      rest = rest.slice(cut);
+    }
+    return rest;
+  }
+
+  #emit(line: string, source: LogSource): void {
+    if (line.trim() === '') return;
+    this.#everything.add(line);
+    if (source === 'stderr') this.#stderr.add(line);
+    this.#onLine(line, source);
+  }
+}
