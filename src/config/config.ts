@@ -1,0 +1,97 @@
+/** Milliseconds, or text such as `"250ms"`, `"1.5s"`, `"5m"`, `"1h"` or `"2d"`. At most 24 days. */
+export type Duration = number | string;
+
+/** Bytes, or text such as `"512KiB"` or `"16MiB"`. */
+export type Size = number | string;
+
+/** How a server is pooled. Set these beside `command` or `url`, or for all under `moorage.defaults`. */
+export interface ServerSettings {
+  /** Whom a connection serves: one session or scope (`isolated`, the default), or everyone. */
+  mode?: 'isolated' | 'shared';
+  /** How long a connection that nobody holds stays open. Default 5m. */
+  idleTimeout?: Duration;
+  /** How long a session outlives its dropped stream. Default 60s. */
+  detachGrace?: Duration;
+  /** How long an HTTP client that holds no stream may stay quiet. Default 30m. */
+  sessionTimeout?: Duration;
+  /** How long a server may take to start and finish its handshake. Default 2m. */
+  startTimeout?: Duration;
+  /** How long one call may run; 0 for no limit. Default 1h. */
+  callTimeout?: Duration;
+  /** How long running calls get to finish at shutdown. Default 30s. */
+  drainTimeout?: Duration;
+  /** How long a caller waits for room at `maxConnections`. Default 30s. */
+  acquireTimeout?: Duration;
+  /** The age at which a connection is retired. Default: never. */
+  maxLifetime?: Duration;
+  /** Connections to this server at once. Default 64. */
+  maxConnections?: number;
+  /** Calls on one connection at once. Default: no limit. */
+  maxConcurrency?: number;
+  /** Events kept for a session that is not reading. Default 1000. */
+  maxQueuedEvents?: number;
+  /** Bytes kept for a session that is not reading. Default 16MiB. */
+  maxQueuedBytes?: Size;
+  /** The largest single message. Default 64MiB, at most 256MiB. */
+  maxMessageBytes?: Size;
+  /** Whether losing a connection's private state fails one call (`error`, the default) or is only logged. */
+  onStateLoss?: 'error' | 'continue';
+  /** Gives the process the whole environment, not only the system variables. Default false. */
+  inheritEnv?: boolean;
+  /** Offers only these tools. Default: all. */
+  includeTools?: readonly string[];
+  /** Hides these tools, even if `includeTools` names them. */
+  excludeTools?: readonly string[];
+}
+
+/** A server that Moorage starts, and talks to over stdio. */
+export interface CommandServerConfig extends ServerSettings {
+  type?: 'stdio';
+  /** The program alone. It runs without a shell. */
+  command: string;
+  args?: readonly string[];
+  /** Variables for the process. One whose value is undefined is left out. */
+  env?: Readonly<Record<string, string | undefined>>;
+  cwd?: string;
+  /** Skips this server. */
+  disabled?: boolean;
+}
+
+/** A server that is reached over HTTP. */
+export interface UrlServerConfig extends ServerSettings {
+  /** Streamable HTTP, or the old SSE transport. Found from the URL when absent. */
+  type?: 'http' | 'sse';
+  url: string;
+  headers?: Readonly<Record<string, string>>;
+  /** Skips this server. */
+  disabled?: boolean;
+}
+
+/** What `loadConfig` returns for an entry that cannot run, such as one that names an unset variable. */
+export interface UnavailableServerConfig extends ServerSettings {
+  /** The reason, which callers of this server are told. */
+  unavailable: string;
+}
+
+export type ServerConfig = CommandServerConfig | UrlServerConfig | UnavailableServerConfig;
+
+/** Settings that belong to no single server. */
+export interface MoorageConfig {
+  /** Settings for every server that does not set its own. */
+  defaults?: ServerSettings;
+  /** Host names that the gateway answers to, besides loopback. */
+  allowedHosts?: readonly string[];
+  /** Origins of web pages that may call the gateway, such as `https://app.example.com`. */
+  allowedOrigins?: readonly string[];
+  /** How many expired sessions are remembered for clients that may return. Default 10000. */
+  maxDormantSessions?: number;
+  /** How long a quiet stream goes without a keep-alive comment. Default 15s. */
+  keepAliveInterval?: Duration;
+}
+
+/** A config as written in code. Its text is literal: only `loadConfig` expands variables. */
+export interface Config {
+  /** The servers, by name. */
+  mcpServers: Record<string, ServerConfig>;
+  moorage?: MoorageConfig;
+}
