@@ -24,7 +24,9 @@ const env = mapOf(text.optional()).refine(
   'has a name that is empty or holds "=". Write each variable as "NAME": "value".',
 );
 
-const headers = mapOf(text.regex(/^[\t -~\x80-\xff]*$/, 'must be one line of Latin-1 text.')).refine(
+const headers = mapOf(
+  text.regex(/^[\t -~\xa1-\xff]*$/, 'must be one line of Latin-1 text, with plain spaces.'),
+).refine(
   (fields) => Object.keys(fields).every((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name)),
   'has a name that HTTP does not allow. Write each header as "Name": "value".',
 );

@@ -33,11 +33,11 @@ function copilotTools(tools: unknown): string[] | undefined {
   return isNames && tools.length > 0 && !tools.includes('*') ? tools : undefined;
 }
 
-const LONGEST_CLINE_TIMEOUT = 3600;
+const HOUR_IN_SECONDS = 3600;
 
 /**
  * `timeout` is milliseconds to Gemini and seconds to Cline and Roo. Where the file does not show whose it is,
- * the size does: nobody limits calls to under a second, and the clients that count seconds stop at an hour.
+ * the size does: nobody limits calls to under a second, and few allow them more than an hour.
  */
 function timeoutInMs(
   timeout: number | undefined,
@@ -46,8 +46,9 @@ function timeoutInMs(
   context: FileContext,
 ): number | undefined {
   if (timeout === undefined) return undefined;
-  if (context.isGemini || timeout > LONGEST_CLINE_TIMEOUT) return capped(timeout);
-  if (timeout < SECOND || 'autoApprove' in raw || 'alwaysAllow' in raw) return capped(timeout * SECOND);
+  if (context.isGemini) return capped(timeout);
+  if ('autoApprove' in raw || 'alwaysAllow' in raw || timeout < SECOND) return capped(timeout * SECOND);
+  if (timeout > HOUR_IN_SECONDS) return capped(timeout);
   throw new ConfigProblem(
     [...path, 'timeout'],
     `could be seconds or milliseconds. Add "callTimeout": "${timeout}s" or "${timeout}ms" beside it.`,

@@ -83,13 +83,18 @@ function readUrl(entry: Entry, key: 'httpUrl' | 'serverUrl' | 'url', expander: E
     ...expander.values(entry.http_headers ?? {}, 'http_headers'),
     ...expander.values(entry.headers ?? {}, 'headers'),
   };
+  const replace = (header: string, value: string): void => {
+    for (const name of Object.keys(headers))
+      if (name.toLowerCase() === header.toLowerCase()) delete headers[name];
+    headers[header] = value;
+  };
   // As in Codex, a header whose variable is unset is left out, but a token is required.
   for (const [header, name] of Object.entries(entry.env_http_headers ?? {})) {
     const value = expander.optional(name);
-    if (value) headers[header] = value;
+    if (value) replace(header, value);
   }
-  if (entry.bearer_token_env_var)
-    headers.Authorization = `Bearer ${readToken(entry.bearer_token_env_var, expander)}`;
+  const tokenName = entry.bearer_token_env_var;
+  if (tokenName) replace('Authorization', `Bearer ${readToken(tokenName, expander)}`);
 
   const url = expander.text(entry[key] ?? '', [key]).trim();
   return { ...(key === 'httpUrl' && { type: 'http' }), url, headers };

@@ -2,6 +2,7 @@ import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCod
 import { formatPath, type KeyPath } from '../problem.js';
 import { type Document, fileError } from './document.js';
 import { SECTION_KEYS } from './sections.js';
+import { isCommentKey } from './typos.js';
 
 const BACKSLASH = 'A backslash starts an escape. In a Windows path, write \\\\ or /.';
 
@@ -81,7 +82,7 @@ function findRepeatedKey(
   for (const member of membersOf(node)) {
     const path = [...parent, member.key];
     const first = seen.get(member.key);
-    const isComment = /^(\/\/|#|[_$]?comment)/.test(String(member.key));
+    const isComment = member.value.type === 'string' && isCommentKey(String(member.key));
     if (first && !isComment && path.some((key) => OUR_SECTIONS.has(key)))
       return { path, first, second: member };
     seen.set(member.key, member);

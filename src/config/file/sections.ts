@@ -1,6 +1,7 @@
 import { isTable, serverTable, type Table } from '../fields.js';
 import { ConfigProblem, check, formatPath, type KeyPath } from '../problem.js';
 import { closestKey, didYouMean } from '../spelling.js';
+import { isCommentKey } from './typos.js';
 
 export interface ListedEntry {
   readonly name: string;
@@ -10,7 +11,7 @@ export interface ListedEntry {
   readonly isWanted: boolean;
 }
 
-export const SECTION_KEYS = ['mcpServers', 'servers', 'mcp_servers', 'context_servers'];
+export const SECTION_KEYS = ['mcpServers', 'servers', 'mcp_servers', 'context_servers', 'mcp.servers'];
 
 /** Every server entry of a file, whichever client's key holds it. */
 export function listEntries(root: Table, cwd: string): ListedEntry[] {
@@ -25,7 +26,7 @@ export function listEntries(root: Table, cwd: string): ListedEntry[] {
 
   const entriesOf = (section: KeyPath): ListedEntry[] =>
     Object.entries(check(serverTable, valueAt(root, section) ?? {}, section))
-      .filter(([name, value]) => !(typeof value === 'string' && /^(\/\/|[_#$])/.test(name)))
+      .filter(([name, value]) => !(typeof value === 'string' && isCommentKey(name)))
       .map(([name, value]) => {
         const isWanted = (allowed?.includes(name) ?? true) && !excluded.includes(name);
         return { name, value, path: [...section, name], isWanted };

@@ -9,12 +9,18 @@ const ENTRY_KEYS = [...SETTING_KEYS, ...Object.keys(entrySchema.shape)];
 /** Real words, and other programs' keys, that happen to lie one slip away from a key of ours. */
 const LOOKALIKES = new Set(['model', 'modes', 'node', 'code', 'comment', 'enabledTools', 'transports']);
 
+const SYNONYMS = new Map(Object.entries({ cmd: 'command', arguments: 'args', environment: 'env' }));
+
+/** A leading mark is how people comment out a key in JSON. */
+export function isCommentKey(key: string): boolean {
+  return /^[_/#$]/.test(key);
+}
+
 /** Other programs' keys are ignored, but a slip in one of ours must not pass as theirs. */
 export function refuseEntryTypos(entry: Table, path: KeyPath): void {
   for (const key of Object.keys(entry)) {
-    // A leading mark is how people comment out a key in JSON.
-    if (ENTRY_KEYS.includes(key) || LOOKALIKES.has(key) || /^[_/#$]/.test(key)) continue;
-    const meant = key === 'cmd' ? 'command' : closestKey(key, ENTRY_KEYS);
+    if (ENTRY_KEYS.includes(key) || LOOKALIKES.has(key) || isCommentKey(key)) continue;
+    const meant = SYNONYMS.get(key) ?? closestKey(key, ENTRY_KEYS);
     if (meant) throw new ConfigProblem([...path, key], didYouMean(meant));
   }
 }
@@ -24,7 +30,7 @@ const COMMON_KEYS = new Set(['mode', 'includeTools', 'excludeTools']);
 
 export function refuseTopLevelTypos(root: Table): void {
   for (const key of Object.keys(root)) {
-    if (key === 'moorage' || COMMON_KEYS.has(key) || /^[_/#$]/.test(key)) continue;
+    if (key === 'moorage' || COMMON_KEYS.has(key) || isCommentKey(key)) continue;
     if (closestKey(key, ['moorage'])) throw new ConfigProblem([key], didYouMean('moorage'));
     if (Object.hasOwn(moorageSchema.shape, key)) throw new ConfigProblem([key], 'belongs under "moorage".');
     if (SETTING_KEYS.includes(key)) {
