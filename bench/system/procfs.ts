@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+/** Linux's USER_HZ. */
+const TICKS_PER_SECOND = 100;
+const TCP_LISTEN = '0A';
+/** 127.0.0.1, as /proc/net/tcp writes it. */
+const LOOPBACK = '0100007F';
+
+const read = (pid: number, file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
+
+/** User and system time of all the threads of a process, without its children. */
+export function cpuSeconds(pid: number): number {
+  const stat = read(pid, 'stat');
+  const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
+/** The most resident memory that a process has ever had. */
+export function peakMib(pid: number): number {
+  return Number(/^VmHWM:\s*(\d+) kB/m.exec(read(pid, 'status'))?.[1]) / 1024;
+}
+
+/** Whether a process listens on TCP, and on no address but 127.0.0.1. */
+export function listensOnLoopbackOnly(pid: number): boolean {
+  const open = new Set(readdirSync(`/proc/${pid}/fd`).map((fd) => linkTarget(`/proc/${pid}/fd/${fd}`)));
+  const listeners = readdirSync(`/proc/${pid}/net`)
+    .filter((table) => table === 'tcp' || table === 'tcp6')
+    .flatMap((table) => read(pid, `net/${table}`).split('\n'))
+    .map((row) => row.trim().split(/\s+/))
+    .filter((fields) => fields[3] === TCP_LISTEN && open.has(`socket:[${fields[9]}]`));
+  return listeners.length > 0 && listeners.every((fields) => fields[1]?.startsWith(`${LOOPBACK}:`));
+}
+
+/** A descriptor may close between the listing and the look-up. */
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    return undefined;
+  }
+}
