@@ -1,0 +1,32 @@
+import type { Gateway } from '../gateway/index.js';
+
+/** A name comes from a file, and must not be able to steer the terminal. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, ' ');
+}
+
+/** What `serve` prints once it listens. `problems` holds the reason for each server that cannot run. */
+export function banner(
+  gateway: Gateway,
+  names: readonly string[],
+  problems: ReadonlyMap<string, string>,
+): string {
+  const all = [...new Set([...names, ...problems.keys()])];
+  const width = Math.max(...all.map((name) => name.length));
+  const lines = [`Moorage is listening on ${gateway.url}`, ''];
+  for (const name of all) {
+    const problem = problems.get(name);
+    lines.push(`  ${name.padEnd(width)}  ${problem ? `unavailable: ${problem}` : gateway.urlOf(name)}`);
+  }
+  if (names.length === 1) lines.push(`  ${''.padEnd(width)}  ${gateway.url}/mcp`);
+  lines.push('');
+  if (gateway.token === undefined) {
+    lines.push('No token is needed (--no-auth): every program on this machine can use these servers.');
+  } else {
+    const source = process.env.MOORAGE_TOKEN?.trim()
+      ? 'It is the value of MOORAGE_TOKEN.'
+      : 'Print it with: npx moorage token';
+    lines.push('Clients must send the header "Authorization: Bearer TOKEN".', source);
+  }
+  return `${lines.map(printable).join('\n')}\n`;
+}

@@ -1,0 +1,40 @@
+import { type Config, loadConfig } from '../config/index.js';
+import { MoorageError } from '../errors.js';
+
+export interface ConfigOptions {
+  readonly config?: string;
+  readonly mode?: 'isolated' | 'shared';
+  readonly env?: readonly string[];
+  readonly inheritEnv?: boolean;
+}
+
+const SOLE_SERVER = 'default';
+
+function usage(message: string): MoorageError {
+  return new MoorageError('INVALID_ARGUMENT', message);
+}
+
+function variable(entry: string): [string, string] {
+  const equals = entry.indexOf('=');
+  if (equals > 0) return [entry.slice(0, equals), entry.slice(equals + 1)];
+  const value = process.env[entry];
+  if (value === undefined)
+    throw usage('--env names a variable that is not set. Set it, or write --env NAME=VALUE');
+  return [entry, value];
+}
+
+/** The servers that `moorage serve` was asked for: those of a file, or the one command. */
+export function configToServe([command, ...args]: readonly string[], options: ConfigOptions): Config {
+  const { config, mode, env, inheritEnv } = options;
+  if (command !== undefined) {
+    if (config !== undefined) throw usage('Give either --config or a command, not both');
+    const variables = Object.fromEntries((env ?? []).map(variable));
+    return { mcpServers: { [SOLE_SERVER]: { command, args, env: variables, mode, inheritEnv } } };
+  }
+  if (config === undefined) {
+    throw usage('Nothing to serve. Run "moorage serve --config FILE", or "moorage serve -- COMMAND ARG..."');
+  }
+  if (mode || env || inheritEnv)
+    throw usage('--mode, --env and --inherit-env go with a command; set them in the config');
+  return loadConfig(config);
+}

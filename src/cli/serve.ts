@@ -1,0 +1,51 @@
+import { type ResolvedConfig, resolveConfig } from '../config/index.js';
+import { MoorageError } from '../errors.js';
+import { startGateway } from '../gateway/index.js';
+import { whyNotRunnable } from '../upstream/process/runnable.js';
+import { banner } from './banner.js';
+import { createLogger, logEvents } from './log.js';
+import { type ConfigOptions, configToServe } from './serve-config.js';
+
+export interface ServeOptions extends ConfigOptions {
+  readonly host?: string;
+  readonly port?: number;
+  readonly auth: boolean;
+  readonly logLevel: string;
+}
+
+/** The servers that are sure to fail, so that the user hears of them before a client does. */
+function problemsOf({ servers, unavailable }: ResolvedConfig): Map<string, string> {
+  const problems = new Map(unavailable.map(({ name, reason }) => [name, reason]));
+  for (const { name, target } of servers) {
+    const problem =
+      target.type === 'stdio' ? whyNotRunnable(target) : 'Only servers with a command are supported.';
+    if (problem) problems.set(name, problem);
+  }
+  return problems;
+}
+
+export async function serve(command: readonly string[], options: ServeOptions): Promise<void> {
+  const config = configToServe(command, options);
+  const resolved = resolveConfig(config);
+  const names = resolved.servers.map(({ name }) => name);
+  const problems = problemsOf(resolved);
+  if (names.every((name) => problems.has(name))) {
+    const reasons = [...problems].map(([name, reason]) =>
+      options.config ? `\n  ${name}: ${reason}` : ` ${reason}`,
+    );
+    throw new MoorageError('CONFIG_INVALID', `No server can run.${reasons.join('') || ' All are disabled.'}`);
+  }
+
+  const logger = createLogger(options.logLevel);
+  const { host, port, auth } = options;
+  const gateway = await startGateway({ ...config, host, port, auth, onEvent: logEvents(logger) });
+
+  let signals = 0;
+  const stop = (signal: string): void => {
+    const patient = signals++ === 0;
+    logger.info({ signal }, patient ? 'draining; signal again to stop at once' : 'stopping');
+    void gateway.close(patient ? {} : { drainTimeout: 0 });
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  process.stdout.write(banner(gateway, names, problems));
+}

@@ -1,0 +1,60 @@
+/** Why a connection stopped taking calls, with the words that errors and logs use for it. */
+export const CLOSE_REASONS = {
+  idle: 'it was idle for idleTimeout',
+  capacity: 'its place was needed at maxConnections',
+  lifetime: 'it reached maxLifetime',
+  reload: "the server's config changed",
+  restart: 'the server was restarted',
+  released: 'its scope was released',
+  'session-ended': 'its session ended',
+  'session-expired': 'its client was away for too long',
+  ambiguous: 'its messages could no longer be traced to one session',
+  died: 'the server exited',
+  'start-failed': 'the server did not start',
+  shutdown: 'Moorage shut down',
+} as const;
+
+export type CloseReason = keyof typeof CLOSE_REASONS;
+
+export type SessionEndReason = 'client' | 'expired' | 'handshake-failed' | 'server-removed' | 'shutdown';
+
+/** Everything observable. `connection` and `session` are short labels, safe to log. */
+export type MoorageEvent = { readonly server: string } & (
+  | { readonly type: 'connection.opened'; readonly connection: number; readonly pid: number | undefined }
+  | {
+      readonly type: 'connection.closed';
+      readonly connection: number;
+      readonly reason: CloseReason;
+      readonly error: string | undefined;
+    }
+  | {
+      /** A line of stderr, noise on stdout, or a message that no single session can have caused. */
+      readonly type: 'server.log';
+      readonly connection: number;
+      readonly source: 'stderr' | 'stdout' | 'protocol';
+      readonly line: string;
+    }
+  | { readonly type: 'state.lost'; readonly connection: number; readonly reason: CloseReason }
+  | { readonly type: 'lease.long'; readonly connection: number; readonly holder: string }
+  | { readonly type: 'session.opened' | 'session.dormant' | 'session.resumed'; readonly session: string }
+  | { readonly type: 'session.closed'; readonly session: string; readonly reason: SessionEndReason }
+  | { readonly type: 'events.dropped'; readonly session: string; readonly count: number }
+);
+
+export type EventListener = (event: MoorageEvent) => void;
+
+/** The one stream that logs, metrics and users subscribe to. */
+export class Events {
+  private readonly listeners = new Set<EventListener>();
+
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: EventListener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Listeners run after the current step, so they cannot see or disturb a state change half done. */
+  emit(event: MoorageEvent): void {
+    for (const listener of this.listeners) queueMicrotask(() => listener(event));
+  }
+}

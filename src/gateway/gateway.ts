@@ -1,0 +1,99 @@
+import { createServer } from 'node:http';
+import { type Config, resolveConfig } from '../config/index.js';
+import { MoorageError } from '../errors.js';
+import type { EventListener } from '../events.js';
+import type { Stats } from '../routing/stats.js';
+import { Core } from '../session/core.js';
+import { atMost } from '../time.js';
+import { Access, isLoopback } from './access.js';
+import { OpenResponses } from './http/open-responses.js';
+import { StreamableFront } from './http/streamable.js';
+import { listen } from './listen.js';
+import { pathOf, Router } from './router.js';
+import { checkToken, operatorToken } from './token.js';
+
+export const DEFAULT_HOST = '127.0.0.1';
+export const DEFAULT_PORT = 7327;
+
+/** Longer than clients and proxies keep an idle socket, so that it is never closed under a new request. */
+const IDLE_SOCKET_MS = 125_000;
+/** How long clients get, after the drain, to read the last responses. */
+const LAST_READ_MS = 5000;
+
+export interface GatewayOptions extends Config {
+  /** Default 127.0.0.1. */
+  readonly host?: string | undefined;
+  /** Default 7327; 0 picks a free one. */
+  readonly port?: number | undefined;
+  /** Default: `MOORAGE_TOKEN`, else the token in the state folder. */
+  readonly token?: string | undefined;
+  /** False lets every local program in without a token. Refused off loopback. */
+  readonly auth?: boolean | undefined;
+  readonly onEvent?: EventListener | undefined;
+}
+
+export interface Gateway extends AsyncDisposable {
+  /** Such as `http://127.0.0.1:7327`. */
+  readonly url: string;
+  /** Undefined with `auth: false`. */
+  readonly token: string | undefined;
+  /** The MCP endpoint of one server. */
+  urlOf(server: string): string;
+  /** Changed servers retire their connections; untouched ones keep theirs. A bad config changes nothing. */
+  reload(config: Config): void;
+  stats(): Stats;
+  /** Lets running calls finish, for up to `drainTimeout`, then stops every process and closes the port. */
+  close(options?: { readonly drainTimeout?: number }): Promise<void>;
+}
+
+function tokenFor({ auth = true, token }: GatewayOptions, host: string): string | undefined {
+  if (auth) return token === undefined ? operatorToken() : checkToken(token, 'The token');
+  if (isLoopback(host)) return undefined;
+  throw new MoorageError(
+    'CONFIG_INVALID',
+    `Without a token, anyone who can reach ${host} could use your servers. Leave out --no-auth, or bind 127.0.0.1`,
+  );
+}
+
+/** Starts the gateway in this process. It installs no signal handlers. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  // An empty host would make Node bind every interface.
+  const host = options.host || DEFAULT_HOST;
+  const core = new Core(resolveConfig(options));
+  const token = tokenFor(options, host);
+  if (options.onEvent) core.servers.events.subscribe(options.onEvent);
+
+  const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
+  const access = new Access(host, token, () => core.config.gateway);
+  const router = new Router(core, access, new StreamableFront(core, responses));
+  const http = createServer(
+    { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
+    (req, res) => router.handle(req, res),
+  );
+  const url = await listen(http, host, options.port ?? DEFAULT_PORT);
+
+  let stopped: Promise<void> | undefined;
+  const stopListening = async (): Promise<void> => {
+    await atMost(LAST_READ_MS, responses.delivered());
+    responses.stop();
+    const closed = new Promise((resolve) => http.close(resolve));
+    http.closeAllConnections();
+    await closed;
+  };
+  // The port stays open through the drain: a running call may still need an answer from its client.
+  const close: Gateway['close'] = async ({ drainTimeout } = {}) => {
+    await core.close(drainTimeout);
+    stopped ??= stopListening();
+    await stopped;
+  };
+
+  return {
+    url,
+    token,
+    urlOf: (server) => url + pathOf(server),
+    reload: (config) => core.reload(resolveConfig(config)),
+    stats: () => core.stats(),
+    close,
+    [Symbol.asyncDispose]: () => close(),
+  };
+}

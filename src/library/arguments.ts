@@ -1,0 +1,48 @@
+import type { Duration } from '../config/index.js';
+import { duration } from '../config/quantities.js';
+import { MoorageError } from '../errors.js';
+import type { RequestOptions, ScopeOptions } from './types.js';
+
+const MAX_SCOPE_LENGTH = 1024;
+
+export function durationOf(name: string, value: Duration | undefined): number | undefined {
+  if (value === undefined) return undefined;
+  const ms = typeof value === 'number' ? value : duration.safeParse(value).data;
+  if (ms !== undefined && ms >= 0) return ms;
+  throw new MoorageError('INVALID_ARGUMENT', `${name} must be milliseconds, or text such as "30s" or "5m"`);
+}
+
+export function timeoutOf({ timeout }: RequestOptions): number | undefined {
+  const ms = durationOf('timeout', timeout);
+  return ms === 0 ? Infinity : ms;
+}
+
+/** An empty or non-string scope is refused: it is usually a missing id, and would join strangers in one scope. */
+export function scopeOf({ scope }: ScopeOptions): string | undefined {
+  if (
+    scope === undefined ||
+    (typeof scope === 'string' && scope !== '' && scope.length <= MAX_SCOPE_LENGTH)
+  ) {
+    return scope;
+  }
+  throw new MoorageError('INVALID_ARGUMENT', `scope must be a string of 1 to ${MAX_SCOPE_LENGTH} characters`);
+}
+
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Returns the function that stops listening. Any number of calls on one signal cost it a single listener. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  let listeners = abortListeners.get(signal);
+  if (!listeners) {
+    const created = new Set<() => void>();
+    // Newest first, so that cancelling a running call does not start one that waits behind it.
+    const abortAll = (): void => {
+      for (const each of [...created].reverse()) if (created.has(each)) each();
+    };
+    signal.addEventListener('abort', abortAll, { once: true });
+    abortListeners.set(signal, created);
+    listeners = created;
+  }
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}

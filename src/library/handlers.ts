@@ -1,0 +1,62 @@
+import { messageOf } from '../errors.js';
+import { result, rpcError } from '../message/build.js';
+import type { JsonObject } from '../message/json.js';
+import type { Message } from '../message/message.js';
+import { INTERNAL_ERROR, METHOD_NOT_FOUND } from '../message/rpc-codes.js';
+import type { Audience, Question } from '../routing/channel.js';
+import type { Handlers, Origin, QuestionContext } from './types.js';
+
+export function capabilitiesOf({ onElicitation, onSampling, roots }: Handlers): JsonObject {
+  return {
+    ...(onElicitation && { elicitation: {} }),
+    ...(onSampling && { sampling: {} }),
+    ...(roots && { roots: {} }),
+  };
+}
+
+/** Runs a user's callback in the middle of reading a server's output. If it throws, the reading must go on. */
+export function guarded(callback: () => void): void {
+  try {
+    callback();
+  } catch (error) {
+    process.emitWarning(error instanceof Error ? error : String(error));
+  }
+}
+
+/** Answers a server's questions with the user's handlers. */
+export class HandlerAudience implements Audience {
+  constructor(
+    private readonly handlers: Handlers,
+    private readonly origin: Origin,
+  ) {}
+
+  notification(message: Message): void {
+    const notification = { method: message.method, params: message.json.params as JsonObject | undefined };
+    guarded(() => this.handlers.onNotification?.(notification as { method: string }, this.origin));
+  }
+
+  question(question: Question): void {
+    const controller = new AbortController();
+    question.onWithdrawn = (reason) => controller.abort(new Error(reason));
+    this.respond(question.message, { ...this.origin, signal: controller.signal })
+      .catch((error: unknown) => rpcError({ code: INTERNAL_ERROR, message: messageOf(error) }))
+      .then((response) => question.answer(response));
+  }
+
+  private async respond({ method, params }: Message, context: QuestionContext): Promise<Message> {
+    const { handlers } = this;
+    const { roots } = handlers;
+    let answer: unknown;
+    if (method === 'elicitation/create' && handlers.onElicitation) {
+      answer = await handlers.onElicitation(params as never, context);
+    } else if (method === 'sampling/createMessage' && handlers.onSampling) {
+      answer = await handlers.onSampling(params as never, context);
+    } else if (method === 'roots/list' && roots) {
+      answer = { roots: typeof roots === 'function' ? await roots(context) : roots };
+    } else {
+      return rpcError({ code: METHOD_NOT_FOUND, message: `The client has no handler for ${method}` });
+    }
+    if (answer === undefined) throw new Error(`The client's handler for ${method} returned nothing`);
+    return result(answer);
+  }
+}

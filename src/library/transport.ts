@@ -1,0 +1,71 @@
+import type { JSONRPCMessage } from '@modelcontextprotocol/client';
+import { MoorageError, messageOf } from '../errors.js';
+import { type Bytes, decodeJson, encodeJson } from '../message/bytes.js';
+import type { Message } from '../message/message.js';
+import { readMessage } from '../message/read.js';
+import type { Consumer } from '../session/consumer.js';
+import type { Session } from '../session/session.js';
+
+/** Fits the `Transport` of the official SDK, versions 1 and 2, and of frameworks that follow it. */
+export interface PoolTransport {
+  start(): Promise<void>;
+  send(message: object): Promise<void>;
+  /** Ends the session. Its own connection closes; a scope's or a shared one stays for others. */
+  close(): Promise<void>;
+  // biome-ignore lint/suspicious/noExplicitAny: each SDK assigns a handler of its own message type
+  onmessage?: (message: any) => void;
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+}
+
+/** The in-process front: a session whose consumer is always there and always reading. */
+export class SessionTransport implements PoolTransport, Consumer {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  readonly resumable = false;
+  private session: Session | undefined;
+
+  constructor(private readonly openSession: () => Session) {}
+
+  async start(): Promise<void> {
+    if (this.session) throw new MoorageError('INVALID_ARGUMENT', 'This transport was already started');
+    this.session = this.openSession();
+    this.session.listen(this);
+  }
+
+  async send(message: object): Promise<void> {
+    if (this.session?.state !== 'live') throw new MoorageError('CLOSED', 'This transport is not open');
+    let read: Message;
+    try {
+      read = readMessage(encodeJson(message));
+    } catch (cause) {
+      throw new MoorageError('INVALID_ARGUMENT', messageOf(cause), { cause });
+    }
+    this.session.receive([read]);
+  }
+
+  async close(): Promise<void> {
+    this.session?.end('client');
+  }
+
+  write(bytes: Bytes): boolean {
+    this.later(() => this.onmessage?.(decodeJson(bytes) as JSONRPCMessage));
+    return true;
+  }
+
+  end(): void {
+    this.later(() => this.onclose?.());
+  }
+
+  /** Clients expect to hear nothing from inside their own `send`, and may throw. */
+  private later(deliver: () => void): void {
+    queueMicrotask(() => {
+      try {
+        deliver();
+      } catch (error) {
+        this.onerror?.(error as Error);
+      }
+    });
+  }
+}

@@ -1,0 +1,67 @@
+// Messages that Moorage writes itself. Requests and responses get a stand-in id, which their sender replaces.
+import { type MoorageError, RPC_CODES, type RpcError, ServerError, ServerExitError } from '../errors.js';
+import { type Bytes, encodeJson } from './bytes.js';
+import type { JsonObject } from './json.js';
+import { Message } from './message.js';
+import { readMessage } from './read.js';
+import type { Span } from './scan.js';
+
+const HEAD = '{"jsonrpc":"2.0","id":';
+const ID: Span = { start: HEAD.length, end: HEAD.length + 1 };
+
+export function request(method: string, params?: JsonObject): Message {
+  const json = { jsonrpc: '2.0', id: 0, method, params };
+  const bytes = encodeJson(json);
+  // Only `_meta` can hold a progress token, which takes a scan to find.
+  return params?._meta ? readMessage(bytes) : new Message('request', method, bytes, ID, undefined, json);
+}
+
+export function notification(method: string, params?: JsonObject): Message {
+  const json = { jsonrpc: '2.0', method, params };
+  return new Message('notification', method, encodeJson(json), undefined, undefined, json);
+}
+
+export function result(value: unknown): Message {
+  return new Message(
+    'result',
+    '',
+    `${HEAD}0,"result":${encodeJson(value)}}` as Bytes,
+    ID,
+    undefined,
+    undefined,
+  );
+}
+
+export const EMPTY_RESULT: Message = result({});
+
+export function rpcError(error: RpcError): Message {
+  return new Message(
+    'error',
+    '',
+    `${HEAD}0,"error":${encodeJson(error)}}` as Bytes,
+    ID,
+    undefined,
+    undefined,
+  );
+}
+
+/** A failure of Moorage's own, as clients see it. The code leads the text because models often see only that. */
+export function failure(error: MoorageError): Message {
+  if (error instanceof ServerError)
+    return rpcError({ code: error.rpcCode, message: error.message, data: error.data });
+  const { code, outcome } = error;
+  const exit = error instanceof ServerExitError ? { exitCode: error.exitCode, signal: error.signal } : {};
+  return rpcError({
+    code: RPC_CODES[code],
+    message: `${code}: ${error.message}`,
+    data: { code, outcome, ...exit },
+  });
+}
+
+export function cancellation(requestId: number, reason: string): Message {
+  return notification('notifications/cancelled', { requestId, reason });
+}
+
+export function warning(data: string): Message {
+  return notification('notifications/message', { level: 'warning', logger: 'moorage', data });
+}

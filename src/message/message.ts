@@ -1,0 +1,86 @@
+import { type Bytes, decodeJson, NO_BYTES } from './bytes.js';
+import { type JsonObject, objectIn } from './json.js';
+import { type Span, splice } from './scan.js';
+
+export type MessageKind = 'request' | 'notification' | 'result' | 'error';
+
+/** Where `span` lies once `replaced` has been given `length` bytes. */
+function moved(span: Span | undefined, replaced: Span, length: number): Span | undefined {
+  if (span === replaced) return { start: span.start, end: span.start + length };
+  if (!span || span.start < replaced.start) return span;
+  const shift = length - (replaced.end - replaced.start);
+  return { start: span.start + shift, end: span.end + shift };
+}
+
+/**
+ * One JSON-RPC message: its bytes as they arrived, on one line, and where its id and progress token lie.
+ * Relaying replaces those two and nothing else, so payloads pass unchanged.
+ */
+export class Message {
+  constructor(
+    readonly kind: MessageKind,
+    /** Empty for a response. */
+    readonly method: string,
+    readonly bytes: Bytes,
+    private readonly idSpan: Span | undefined,
+    private readonly tokenSpan: Span | undefined,
+    private parsed: JsonObject | undefined,
+  ) {}
+
+  get isResponse(): boolean {
+    return this.kind === 'result' || this.kind === 'error';
+  }
+
+  /** The id as it was written, so that `1`, `"1"` and ids past 2^53 stay apart. Empty if there is none. */
+  get id(): Bytes {
+    return this.read(this.idSpan);
+  }
+
+  /** The progress token of a request or a progress notification, as written. Empty if there is none. */
+  get token(): Bytes {
+    return this.read(this.tokenSpan);
+  }
+
+  /** The parsed message, for reading only. A response is parsed on first use, and may throw then. */
+  get json(): Readonly<JsonObject> {
+    this.parsed ??= decodeJson(this.bytes) as JsonObject;
+    return this.parsed;
+  }
+
+  get params(): Readonly<JsonObject> {
+    return objectIn(this.json.params);
+  }
+
+  /** The result, for decisions of Moorage's own: empty if this is an error or is malformed. */
+  get result(): Readonly<JsonObject> {
+    try {
+      return objectIn(this.json.result);
+    } catch {
+      return {};
+    }
+  }
+
+  withId(id: Bytes | number): Message {
+    return this.replace(this.idSpan, `${id}`);
+  }
+
+  withToken(token: Bytes | number): Message {
+    return this.replace(this.tokenSpan, `${token}`);
+  }
+
+  private read(span: Span | undefined): Bytes {
+    return span ? (this.bytes.slice(span.start, span.end) as Bytes) : NO_BYTES;
+  }
+
+  private replace(span: Span | undefined, value: string): Message {
+    if (!span) return this;
+    const idSpan = moved(this.idSpan, span, value.length);
+    const tokenSpan = moved(this.tokenSpan, span, value.length);
+    return new Message(this.kind, this.method, splice(this.bytes, span, value), idSpan, tokenSpan, undefined);
+  }
+}
+
+/** Whether two ids are the same value, even if they were escaped differently. */
+export function sameId(a: Bytes, b: Bytes): boolean {
+  return a === b || (a.startsWith('"') && b.startsWith('"') && decodeJson(a) === decodeJson(b));
+}

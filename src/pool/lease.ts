@@ -1,0 +1,76 @@
+import type { MoorageError } from '../errors.js';
+import type { Timer } from '../time.js';
+import type { Connection, Resource } from './connection.js';
+
+/**
+ * | kind      | takes a turn under maxConcurrency | delays a drain | delays a retirement |
+ * | --------- | --------------------------------- | -------------- | ------------------- |
+ * | `call`    | yes                               | yes            | yes                 |
+ * | `task`    | no                                | yes            | yes                 |
+ * | `control` | no                                | yes            | yes                 |
+ * | `pin`     | no                                | no             | yes                 |
+ * | `session` | no                                | no             | no                  |
+ *
+ * Every kind keeps a connection from idling out.
+ */
+export type LeaseKind = 'call' | 'task' | 'control' | 'pin' | 'session';
+
+/** Hears exactly one of `granted` and `refused`, unless it releases first. Either may come before `acquire` returns. */
+export interface Holder<R extends Resource> {
+  /** Names the holder in stats and warnings. */
+  readonly label: string;
+  granted(lease: Lease<R>, connection: Connection<R>): void;
+  refused(error: MoorageError): void;
+}
+
+/** Says which connections would do, and how to open one. */
+export interface Claim<R extends Resource> {
+  readonly key: string;
+  /** Tried before the others under the key. */
+  readonly preferred: Connection<R> | undefined;
+  /** Asked when a lease is placed, and again when it is granted after a wait. */
+  accepts(connection: Connection<R>, kind: LeaseKind): boolean;
+  open(connection: Connection<R>): R;
+}
+
+/** Where a lease currently waits or is held. */
+export interface LeasePlace<R extends Resource> {
+  remove(lease: Lease<R>): void;
+}
+
+/** One holder's one-shot claim on a connection. */
+export class Lease<R extends Resource> {
+  state: 'waiting' | 'held' | 'over' = 'waiting';
+  place: LeasePlace<R> | undefined;
+  /** Runs while the lease waits because of a cap; never while it waits for a start. */
+  waitTimer: Timer;
+
+  constructor(
+    readonly kind: LeaseKind,
+    readonly holder: Holder<R>,
+    /** Absent when only the one connection that it was taken on will do. */
+    readonly claim: Claim<R> | undefined,
+  ) {}
+
+  /** Gives the connection back, or gives up waiting for it. Later calls do nothing. */
+  release(): void {
+    const { place } = this;
+    if (this.state === 'over') return;
+    this.stopWaitTimer();
+    this.place = undefined;
+    this.state = 'over';
+    place?.remove(this);
+  }
+
+  refuse(error: MoorageError): void {
+    if (this.state !== 'waiting') return;
+    this.release();
+    this.holder.refused(error);
+  }
+
+  stopWaitTimer(): void {
+    if (this.waitTimer === undefined) return;
+    clearTimeout(this.waitTimer);
+    this.waitTimer = undefined;
+  }
+}

@@ -1,0 +1,230 @@
+import { MoorageError } from '../errors.js';
+import type { CloseReason } from '../events.js';
+import { atMost, formatDuration, type Timer } from '../time.js';
+import { Backoff } from './backoff.js';
+import { Connection, type ConnectionOwner, type Limits, type Resource } from './connection.js';
+import { type Claim, type Holder, Lease, type LeaseKind } from './lease.js';
+import { type Line, WaitingRoom } from './waiting-room.js';
+
+/** The connections of one server: who gets which, when one opens, and who waits. Knows nothing of MCP or I/O. */
+export class Pool<R extends Resource> implements ConnectionOwner<R> {
+  draining = false;
+  /** Every connection that is not yet closed. All of them count toward `maxConnections`. */
+  readonly connections = new Set<Connection<R>>();
+  readonly backoff = new Backoff();
+
+  /** The connections that take new holders, by key. */
+  private readonly listed = new Map<string, Connection<R>[]>();
+  private readonly waiting = new WaitingRoom<R>(() => this.nobodyWaits());
+  /** Leases whose absent holders would give way at the cap, longest absent first. */
+  private readonly offers = new Map<Lease<R>, () => void>();
+  private backoffTimer: Timer;
+  private serving = false;
+  private nextId = 1;
+  private onEmpty: (() => void) | undefined;
+  private empty: Promise<void> | undefined;
+
+  constructor(
+    private readonly name: string,
+    public limits: Limits,
+  ) {}
+
+  acquire(claim: Claim<R>, kind: LeaseKind, holder: Holder<R>): Lease<R> {
+    const lease = new Lease(kind, holder, claim);
+    if (this.draining) lease.refuse(this.closedError());
+    else this.place(lease);
+    return lease;
+  }
+
+  /** Lets the pool call `reclaim` when it needs the place of this lease's connection; `undefined` withdraws. */
+  offer(lease: Lease<R>, reclaim: (() => void) | undefined): void {
+    this.offers.delete(lease);
+    if (!reclaim) return;
+    this.offers.set(lease, reclaim);
+    this.serveWaiters();
+  }
+
+  /** Retires every connection, and lets waiters find their place afresh. */
+  retireAll(reason: CloseReason): void {
+    const waiters = this.waiting.leases();
+    for (const lease of waiters) lease.place?.remove(lease);
+    for (const lease of waiters) lease.place = undefined;
+    const connections = [...this.connections];
+    // All are unlisted first, so that a holder displaced from one cannot land on the next.
+    this.listed.clear();
+    this.backoff.reset();
+    for (const lease of waiters) if (lease.state === 'waiting') this.place(lease);
+    for (const connection of connections) connection.retire(reason);
+  }
+
+  /** Every lease, held or waiting. */
+  *leases(): Iterable<Lease<R>> {
+    for (const connection of this.connections) {
+      yield* connection.work;
+      yield* connection.holds;
+    }
+    yield* this.waiting.leases();
+  }
+
+  /**
+   * Takes no new holders, lets accepted work finish for up to `timeout`, then closes everything.
+   * Of several drains, the earliest deadline counts.
+   */
+  async drain(timeout: number): Promise<void> {
+    this.draining = true;
+    this.empty ??= new Promise((resolve) => {
+      this.onEmpty = resolve;
+    });
+    for (const connection of [...this.connections]) connection.settle();
+    this.checkEmpty();
+    await atMost(timeout, this.empty);
+    for (const lease of [...this.leases()]) lease.refuse(this.closedError());
+    for (const connection of [...this.connections]) connection.close('shutdown');
+    await this.empty;
+  }
+
+  place(lease: Lease<R>): void {
+    const claim = lease.claim as Claim<R>;
+    const connection = this.find(claim, lease.kind);
+    if (connection) {
+      connection.admit(lease);
+      return;
+    }
+    this.waiting.add(claim.key, lease);
+    this.serveWaiters();
+    if (lease.state === 'waiting' && !(lease.place instanceof Connection))
+      this.limitWait(lease, 'maxConnections');
+  }
+
+  limitWait(lease: Lease<R>, cap: 'maxConnections' | 'maxConcurrency'): void {
+    lease.waitTimer ??= setTimeout(() => lease.refuse(this.waitError(cap)), this.limits.acquireTimeout);
+  }
+
+  started(): void {
+    this.backoff.started();
+  }
+
+  freed(connection: Connection<R>): void {
+    if (this.waiting.lines.size === 0) return;
+    const line = this.waiting.lines.get(connection.key);
+    if (line) this.admitLine(line);
+    this.serveWaiters();
+  }
+
+  unlist(connection: Connection<R>): void {
+    const rest = this.listed.get(connection.key)?.filter((other) => other !== connection) ?? [];
+    if (rest.length > 0) this.listed.set(connection.key, rest);
+    else this.listed.delete(connection.key);
+    const { error, closeReason, openedAt } = connection;
+    // A server that refuses one client's handshake has answered, not crashed.
+    if (error && error.code !== 'SERVER_ERROR')
+      this.backoff.failed(error, closeReason === 'start-failed', openedAt);
+  }
+
+  closed(connection: Connection<R>): void {
+    this.connections.delete(connection);
+    this.serveWaiters();
+    this.checkEmpty();
+  }
+
+  private find(claim: Claim<R>, kind: LeaseKind): Connection<R> | undefined {
+    const candidates = this.listed.get(claim.key);
+    if (!candidates) return undefined;
+    const { preferred } = claim;
+    if (preferred && candidates.includes(preferred) && claim.accepts(preferred, kind)) return preferred;
+    return candidates.find((connection) => claim.accepts(connection, kind));
+  }
+
+  private admitLine(line: Line<R>): void {
+    for (const lease of line.leases) {
+      const connection = this.find(lease.claim as Claim<R>, lease.kind);
+      if (!connection) continue;
+      line.remove(lease);
+      connection.admit(lease);
+    }
+  }
+
+  private serveWaiters(): void {
+    if (this.serving) return;
+    this.serving = true;
+    for (const line of this.waiting.lines.values()) if (!this.serve(line)) break;
+    this.makeRoom();
+    this.serving = false;
+  }
+
+  /** Opens a connection for the line's first lease. False if no line can have one now. */
+  private serve(line: Line<R>): boolean {
+    const { remaining, startError } = this.backoff;
+    if (remaining > 0 && startError) {
+      for (const lease of [...line.leases]) lease.refuse(startError);
+      return true;
+    }
+    if (this.connections.size >= this.limits.maxConnections) return false;
+    if (remaining > 0) {
+      this.backoffTimer ??= setTimeout(() => {
+        this.backoffTimer = undefined;
+        this.serveWaiters();
+      }, remaining);
+      return false;
+    }
+    const [first] = line.leases;
+    const claim = first?.claim as Claim<R>;
+    const connection = new Connection<R>(this.nextId++, line.key, this, (opened) => claim.open(opened));
+    this.connections.add(connection);
+    this.listed.set(line.key, [...(this.listed.get(line.key) ?? []), connection]);
+    this.admitLine(line);
+    this.waiting.sendToBack(line);
+    connection.start();
+    return true;
+  }
+
+  private makeRoom(): void {
+    while (this.waiting.lines.size > 0) {
+      const open = [...this.connections].filter((connection) => connection.isOpen);
+      if (open.length + this.waiting.lines.size <= this.limits.maxConnections) return;
+      const [spare] = open
+        .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
+        .sort((a, b) => a.idleSince - b.idleSince);
+      const [offer] = this.offers;
+      if (spare) {
+        spare.retire('capacity');
+      } else if (offer) {
+        const [lease, reclaim] = offer;
+        this.offers.delete(lease);
+        if (lease.state === 'held') reclaim();
+      } else {
+        return;
+      }
+    }
+  }
+
+  private nobodyWaits(): void {
+    clearTimeout(this.backoffTimer);
+    this.backoffTimer = undefined;
+    this.checkEmpty();
+  }
+
+  private checkEmpty(): void {
+    if (this.connections.size === 0 && this.waiting.lines.size === 0) this.onEmpty?.();
+  }
+
+  private closedError(): MoorageError {
+    return new MoorageError('CLOSED', `Server "${this.name}" is shutting down and takes no new calls`);
+  }
+
+  private waitError(cap: 'maxConnections' | 'maxConcurrency'): MoorageError {
+    const states = [...this.connections].map((connection) => connection.state);
+    const held = [...new Set(states)].map((state) => `${states.filter((s) => s === state).length} ${state}`);
+    const atCap = cap === 'maxConcurrency' || this.connections.size >= this.limits.maxConnections;
+    const cause = atCap
+      ? `is at ${cap} (${this.limits[cap]})`
+      : 'keeps exiting, so its restarts are spaced out';
+    return new MoorageError(
+      'ACQUIRE_TIMEOUT',
+      `Server "${this.name}" ${cause}, and nothing came free within acquireTimeout ` +
+        `(${formatDuration(this.limits.acquireTimeout)}). Connections: ${held.join(', ') || 'none'}.` +
+        // Only the code: the text may hold the stderr of another client's process.
+        (this.backoff.lastError ? ` Last error: ${this.backoff.lastError.code}.` : ''),
+    );
+  }
+}

@@ -1,0 +1,134 @@
+import { MoorageError } from '../errors.js';
+import type { Message } from '../message/message.js';
+import { formatDuration } from '../time.js';
+import type { Receiver } from '../upstream/upstream.js';
+import type { Audience, Caller, Cancellable } from './channel.js';
+import type { Route } from './route.js';
+import type { Rule } from './rules.js';
+import { type ServerConnection, type ServerLease, Work } from './work.js';
+
+/** One request, from asking for a lease to its one outcome. It is sent at most once. */
+export class Call extends Work implements Receiver, Cancellable {
+  /** Set once a lease is granted. */
+  connection: ServerConnection | undefined;
+  /** Zero until the request is sent. */
+  upstreamId = 0;
+  private lease: ServerLease | undefined;
+  private finished = false;
+
+  constructor(
+    route: Route,
+    readonly request: Message,
+    private readonly caller: Caller,
+    private readonly rule: Rule,
+    /** The connection that the request must go to, if not any that the route may use. */
+    private readonly pinned: ServerConnection | undefined,
+  ) {
+    super(route);
+  }
+
+  get audience(): Audience {
+    return this.caller;
+  }
+
+  start(): void {
+    const { route, rule, pinned } = this;
+    route.beginUse();
+    if (this.caller.timeout !== undefined) route.server.deadlines.set(this, this.caller.timeout);
+    if (this.failIfStateLost()) return;
+    const lease = pinned ? pinned.lease(rule.kind, this) : route.server.pool.acquire(route, rule.kind, this);
+    this.lease ??= lease;
+  }
+
+  granted(lease: ServerLease, connection: ServerConnection): void {
+    const { route, rule } = this;
+    this.lease = lease;
+    this.connection = connection;
+    // The state may have been lost while this call waited.
+    if (this.failIfStateLost()) return;
+    const home = route.settleOn(connection);
+    if (rule.atHome && home !== connection) {
+      home.lease(rule.kind, this);
+      lease.release();
+      return;
+    }
+    const outgoing = rule.before?.(this, connection.resource) ?? this.request;
+    if (outgoing.isResponse) this.settle(outgoing);
+    else this.send(outgoing, connection);
+  }
+
+  refused(error: MoorageError): void {
+    this.fail(error);
+  }
+
+  answer(response: Message): void {
+    this.isRunning = false;
+    const board = (this.connection as ServerConnection).resource;
+    this.settle(this.rule.after?.(this, board, response) ?? response);
+  }
+
+  fail(error: MoorageError): void {
+    if (this.finish()) this.caller.fail(error);
+  }
+
+  progress(notification: Message): void {
+    const { token } = this.request;
+    if (token) this.caller.notification(notification.withToken(token));
+  }
+
+  cancel(reason: string): boolean {
+    const wasRunning = this.isRunning;
+    if (wasRunning && this.connection) {
+      this.connection.resource.upstream.cancel(this.upstreamId, reason);
+      if (this.rule.kind === 'call') this.connection.resource.abandoned(this.route);
+    }
+    this.finish();
+    return wasRunning;
+  }
+
+  expire(): void {
+    const { timeout } = this.caller;
+    const { name, settings } = this.route.server;
+    const limit =
+      timeout === undefined
+        ? `callTimeout (${formatDuration(settings.callTimeout)})`
+        : formatDuration(timeout);
+    const message = `Server "${name}" did not answer ${this.request.method} within ${limit}`;
+    const outcome = this.cancel(message) ? 'unknown' : 'not-sent';
+    this.caller.fail(new MoorageError('CALL_TIMEOUT', message, { outcome }));
+  }
+
+  private send(request: Message, connection: ServerConnection): void {
+    const { server } = this.route;
+    try {
+      this.upstreamId = connection.resource.send(request, this);
+    } catch (error) {
+      this.fail(error as MoorageError);
+      return;
+    }
+    this.isRunning = true;
+    if (this.caller.timeout === undefined) server.deadlines.set(this, server.settings.callTimeout);
+  }
+
+  /** A call pinned to a live connection still has that connection's state. */
+  private failIfStateLost(): boolean {
+    if (this.request.method !== 'tools/call' || this.pinned?.isOpen) return false;
+    const error = this.route.server.lostState.take(this.route.owner);
+    if (error) this.fail(error);
+    return error !== undefined;
+  }
+
+  private settle(response: Message): void {
+    if (this.finish()) this.caller.answer(response);
+  }
+
+  /** True the first time only. The lease is back before the caller hears anything. */
+  private finish(): boolean {
+    if (this.finished) return false;
+    this.finished = true;
+    this.isRunning = false;
+    this.lease?.release();
+    this.route.endUse();
+    return true;
+  }
+}

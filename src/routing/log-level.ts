@@ -1,0 +1,19 @@
+const LEVELS: readonly unknown[] = [
+  'debug',
+  'info',
+  'notice',
+  'warning',
+  'error',
+  'critical',
+  'alert',
+  'emergency',
+];
+
+export function isLogLevel(value: unknown): value is string {
+  return LEVELS.includes(value);
+}
+
+/** Whether a message at `level` passes `threshold`. */
+export function reaches(level: unknown, threshold: string): boolean {
+  return LEVELS.indexOf(level) >= LEVELS.indexOf(threshold);
+}

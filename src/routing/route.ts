@@ -1,0 +1,310 @@
+import type { ServerDefinition } from '../config/types.js';
+import type { MoorageError } from '../errors.js';
+import type { CloseReason } from '../events.js';
+import { rpcError, warning } from '../message/build.js';
+import type { Message } from '../message/message.js';
+import { INVALID_PARAMS, INVALID_REQUEST } from '../message/rpc-codes.js';
+import type { Claim, LeaseKind } from '../pool/lease.js';
+import { housekeepingTimer, type Timer } from '../time.js';
+import type { Cause } from './attribution.js';
+import { Call } from './call.js';
+import { type Audience, type Caller, type Cancellable, type Channel, SETTLED } from './channel.js';
+import { filtersTools, filterTools } from './filter.js';
+import { Handshake } from './handshake.js';
+import { connectionKey, type Identity, type Owner, ownerOf } from './key.js';
+import { ruleFor } from './rules.js';
+import type { Server } from './server.js';
+import { Switchboard } from './switchboard.js';
+import type { Task } from './task.js';
+import { bystander, type ServerConnection, type ServerLease } from './work.js';
+
+const RESUBSCRIBE_RETRY_MS = 5000;
+
+export interface RouteOptions extends Identity {
+  readonly label: string;
+  readonly audience: Audience;
+  /** For a client that sends no `initialize` of its own. */
+  readonly handshake?: Handshake;
+  /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
+  readonly onVacant?: (() => void) | undefined;
+}
+
+/**
+ * One client's standing with one server. It outlives connections: what the client has set up (handshake,
+ * subscriptions, log level) is kept here and replayed on the next one.
+ */
+export class Route implements Channel, Claim<Switchboard> {
+  handshake: Handshake | undefined;
+  readonly subscriptions = new Set<string>();
+  logLevel: string | undefined;
+  readonly tasks = new Map<string, Task>();
+  /** The connection that carries the subscriptions, and whose broadcasts reach this route. */
+  home: ServerConnection | undefined;
+  /** Whether the client is past its own `initialize`, and so will not pause for a new server to fetch roots. */
+  isEstablished: boolean;
+
+  private homeLease: ServerLease | undefined;
+  private reclaim: (() => void) | undefined;
+  private active = true;
+  /** Open calls and explicit leases. */
+  private uses = 0;
+  private retryTimer: Timer;
+  /** The wait for a new home for the subscriptions. */
+  private restoring: ServerLease | undefined;
+  private placement: { definition: ServerDefinition; owner: Owner; key: string } | undefined;
+
+  constructor(
+    readonly server: Server,
+    private readonly options: RouteOptions,
+  ) {
+    this.handshake = options.handshake;
+    this.isEstablished = options.handshake !== undefined;
+  }
+
+  get label(): string {
+    return this.options.label;
+  }
+
+  get audience(): Audience {
+    return this.options.audience;
+  }
+
+  get cause(): Cause {
+    return { route: this, audience: this.audience };
+  }
+
+  get isSession(): boolean {
+    return this.options.session !== undefined;
+  }
+
+  get isShared(): boolean {
+    return this.owner === 'everyone';
+  }
+
+  get owner(): Owner {
+    return this.place().owner;
+  }
+
+  get key(): string {
+    return this.place().key;
+  }
+
+  get preferred(): ServerConnection | undefined {
+    return this.home;
+  }
+
+  accepts(connection: ServerConnection, kind: LeaseKind): boolean {
+    return connection.resource.accepts(this, kind);
+  }
+
+  open(connection: ServerConnection): Switchboard {
+    return new Switchboard(connection, this);
+  }
+
+  /** `pinned` sends the request to that connection, even if it is retired. */
+  request(message: Message, caller: Caller, pinned?: ServerConnection): Cancellable {
+    const { settings } = this.server;
+    if (!filtersTools(settings)) return this.dispatch(message, caller, pinned);
+    return filterTools(settings, message, caller, (filtered) => this.dispatch(message, filtered, pinned));
+  }
+
+  notify(message: Message): void {
+    // Every connection gets its own `initialized`. A request's method without an id is no notification.
+    if (message.method === 'notifications/initialized' || message.method === 'tools/call') return;
+    if (message.method === 'notifications/roots/list_changed') {
+      if (this.home?.resource.servesOnly(this)) this.home.resource.post(message);
+    } else if (this.handshake && !(this.isShared && message.method === 'notifications/progress')) {
+      this.visit((connection) => connection.resource.post(message));
+    }
+  }
+
+  throttle(on: boolean): boolean {
+    for (const { resource } of this.server.pool.connections) {
+      if (resource.belongsTo(this)) resource.setPaused(on);
+    }
+    return this.owner.startsWith('session:');
+  }
+
+  offer(reclaim: (() => void) | undefined): void {
+    this.reclaim = reclaim;
+    if (this.homeLease && this.home?.resource.belongsTo(this))
+      this.server.pool.offer(this.homeLease, reclaim);
+  }
+
+  suspend(): void {
+    this.letGo('session-expired');
+  }
+
+  resume(): void {
+    this.active = true;
+    this.restoreSubscriptions();
+  }
+
+  close(): void {
+    this.letGo('session-ended');
+    this.subscriptions.clear();
+    if (this.options.session !== undefined) this.server.lostState.forget(`session:${this.options.session}`);
+  }
+
+  /** Makes `connection` home unless there is one, and returns the home. A retired connection makes no home. */
+  settleOn(connection: ServerConnection): ServerConnection {
+    if (this.home) return this.home;
+    if (connection.closeReason !== undefined || !this.active) return connection;
+    this.home = connection;
+    connection.resource.join(this);
+    this.holdHomeIfNeeded();
+    return connection;
+  }
+
+  /** The home no longer serves this route. Calls that run there carry on. */
+  displaced(reason: CloseReason): void {
+    this.leaveHome();
+    if (this.subscriptions.size === 0 || !this.active) this.checkVacant();
+    else this.retryIn(reason === 'start-failed' ? RESUBSCRIBE_RETRY_MS : 0);
+  }
+
+  subscribe(uri: string): void {
+    this.subscriptions.add(uri);
+    this.home?.resource.subscribers.add(uri, this);
+    this.holdHomeIfNeeded();
+  }
+
+  /** True if nobody else on the home connection is subscribed, so that the server should be told. */
+  unsubscribe(uri: string): boolean {
+    this.subscriptions.delete(uri);
+    const last = this.home?.resource.subscribers.remove(uri, this) ?? true;
+    this.holdHomeIfNeeded();
+    return last;
+  }
+
+  beginUse(): void {
+    this.uses++;
+  }
+
+  endUse(): void {
+    this.uses--;
+    this.checkVacant();
+  }
+
+  checkVacant(): void {
+    const { onVacant } = this.options;
+    if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.subscriptions.size > 0) return;
+    if (this.home?.resource.servesOnly(this)) return;
+    this.leaveHome();
+    onVacant();
+  }
+
+  private dispatch(message: Message, caller: Caller, pinned: ServerConnection | undefined): Cancellable {
+    const rule = ruleFor(message.method);
+    const response = this.checkHandshake(message) ?? rule.local?.(this, message);
+    if (response) {
+      caller.answer(response);
+      return SETTLED;
+    }
+    const refusal = this.server.refusal(message);
+    if (refusal) {
+      caller.fail(refusal);
+      return SETTLED;
+    }
+    const call = new Call(this, message, caller, rule, rule.target?.(this, message) ?? pinned);
+    call.start();
+    return call;
+  }
+
+  /** Keeps an `initialize`, and answers a request that breaks the order of the handshake. */
+  private checkHandshake(message: Message): Message | undefined {
+    if (message.method !== 'initialize') {
+      this.isEstablished = this.handshake !== undefined;
+      if (this.isEstablished || message.method === 'ping') return undefined;
+      return rpcError({ code: INVALID_REQUEST, message: 'The first request must be initialize' });
+    }
+    if (this.handshake) return rpcError({ code: INVALID_REQUEST, message: 'Already initialized' });
+    const handshake = Handshake.read(message);
+    if (typeof handshake === 'string') return rpcError({ code: INVALID_PARAMS, message: handshake });
+    this.handshake = handshake;
+    this.placement = undefined;
+    return undefined;
+  }
+
+  /** Worked out again after a reload, which may have changed the mode. */
+  private place(): { owner: Owner; key: string } {
+    const { definition } = this.server;
+    if (this.placement?.definition !== definition) {
+      const owner = ownerOf(definition, this.options);
+      this.placement = { definition, owner, key: this.handshake ? connectionKey(owner, this.handshake) : '' };
+    }
+    return this.placement;
+  }
+
+  /** A session holds its own connection however quiet it is; anyone holds one for a subscription. */
+  private holdHomeIfNeeded(): void {
+    const needed = this.home && (this.subscriptions.size > 0 || (this.isSession && !this.isShared));
+    const held = this.homeLease;
+    if (needed && !held) {
+      this.homeLease = this.home?.lease('session', bystander(this.label));
+      if (this.reclaim) this.offer(this.reclaim);
+    } else if (!needed && held) {
+      this.homeLease = undefined;
+      this.server.pool.offer(held, undefined);
+      held.release();
+    }
+  }
+
+  private leaveHome(): void {
+    const { home } = this;
+    this.home = undefined;
+    home?.resource.leave(this);
+    this.holdHomeIfNeeded();
+  }
+
+  private letGo(reason: CloseReason): void {
+    this.active = false;
+    this.reclaim = undefined;
+    clearTimeout(this.retryTimer);
+    for (const task of [...this.tasks.values()]) {
+      task.abandon();
+      task.forget();
+    }
+    this.restoring?.release();
+    for (const connection of [...this.server.pool.connections]) {
+      if (connection.resource.belongsTo(this)) connection.retire(reason);
+    }
+    this.leaveHome();
+  }
+
+  /** Holds a connection just long enough to settle on it and run `use`. */
+  private visit(
+    use: (connection: ServerConnection) => void,
+    failed?: (error: MoorageError) => void,
+  ): ServerLease {
+    return this.server.pool.acquire(this, 'control', {
+      label: this.label,
+      granted: (lease, connection) => {
+        if (this.active) use(this.settleOn(connection));
+        lease.release();
+      },
+      refused: (error) => failed?.(error),
+    });
+  }
+
+  private retryIn(delay: number): void {
+    clearTimeout(this.retryTimer);
+    if (!this.server.pool.draining)
+      this.retryTimer = housekeepingTimer(delay, () => this.restoreSubscriptions());
+  }
+
+  /** A subscriber may never send another request, so it cannot be left to one to find a new home. */
+  private restoreSubscriptions(): void {
+    if (this.home || this.subscriptions.size === 0 || !this.active) return;
+    this.restoring?.release();
+    this.restoring = this.visit(
+      () => {},
+      (error) => {
+        this.audience.notification(
+          warning(`Resource updates are paused (${error.code}); Moorage keeps trying`),
+        );
+        this.retryIn(RESUBSCRIBE_RETRY_MS);
+      },
+    );
+  }
+}

@@ -1,0 +1,73 @@
+import type { ResolvedConfig } from '../config/types.js';
+import { MoorageError } from '../errors.js';
+import { Events } from '../events.js';
+import { canonicalJson } from '../message/json.js';
+import { type LinkOpener, openLink } from '../upstream/open-link.js';
+import { Server } from './server.js';
+
+/** All servers of one pool or gateway. Two of these share nothing. */
+export class Servers {
+  readonly events = new Events();
+  private readonly byName = new Map<string, Server>();
+  /** Removed from the config, with calls still running. */
+  private readonly leaving = new Set<Server>();
+  private unavailable: ResolvedConfig['unavailable'] = [];
+  private closed = false;
+
+  constructor(
+    config: ResolvedConfig,
+    private readonly open: LinkOpener = openLink,
+  ) {
+    this.apply(config);
+  }
+
+  get all(): Server[] {
+    return [...this.byName.values()];
+  }
+
+  get isClosed(): boolean {
+    return this.closed;
+  }
+
+  /** Throws `UNKNOWN_SERVER` or `CONFIG_INVALID`, saying why there is no such server. */
+  get(name: string): Server {
+    const server = this.byName.get(name);
+    if (server) return server;
+    const reason = this.unavailable.find((entry) => entry.name === name)?.reason;
+    if (reason) throw new MoorageError('CONFIG_INVALID', `Server "${name}" is unavailable: ${reason}`);
+    const known = [...this.byName.keys()].map((key) => JSON.stringify(key)).join(', ') || 'none';
+    throw new MoorageError(
+      'UNKNOWN_SERVER',
+      `There is no server ${JSON.stringify(name)}. Configured: ${known}`,
+    );
+  }
+
+  /**
+   * Changed servers retire their connections and untouched ones keep them. A removed server is passed to
+   * `removed` once its running calls have ended, however long they take.
+   */
+  apply(config: ResolvedConfig, removed?: (server: Server) => void): void {
+    if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    this.unavailable = config.unavailable;
+    for (const server of this.all) {
+      if (config.servers.some(({ name }) => name === server.name)) continue;
+      this.byName.delete(server.name);
+      this.leaving.add(server);
+      void server.drain(Infinity).then(() => {
+        this.leaving.delete(server);
+        removed?.(server);
+      });
+    }
+    for (const definition of config.servers) {
+      const server = this.byName.get(definition.name);
+      if (!server) this.byName.set(definition.name, new Server(definition, this.events, this.open));
+      else if (canonicalJson(server.definition) !== canonicalJson(definition)) server.redefine(definition);
+    }
+  }
+
+  /** Lets accepted calls finish for up to `timeout`, else each server's `drainTimeout`, then stops everything. */
+  async drain(timeout?: number): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.all, ...this.leaving].map((server) => server.drain(timeout)));
+  }
+}

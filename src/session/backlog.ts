@@ -1,0 +1,156 @@
+import type { Settings } from '../config/types.js';
+import type { Bytes } from '../message/bytes.js';
+import { housekeepingTimer, type Timer } from '../time.js';
+import type { Stream } from './stream.js';
+
+export interface QueuedEvent {
+  readonly stream: Stream;
+  readonly seq: number;
+  readonly eventId: string | undefined;
+  /** `stand-in` is the error left where a response was dropped. */
+  kind: 'notification' | 'question' | 'response' | 'stand-in';
+  bytes: Bytes;
+  /** For a response, the id of its request. */
+  readonly requestId: Bytes | undefined;
+  /** For a question: called if the client will never see it. */
+  readonly onLost: (() => void) | undefined;
+  shelf: Shelf | undefined;
+  writtenAt: number;
+}
+
+/** Events in the order they were added, and their size. */
+class Shelf {
+  readonly events = new Set<QueuedEvent>();
+  bytes = 0;
+}
+
+export type BacklogLimits = Pick<Settings, 'maxQueuedEvents' | 'maxQueuedBytes' | 'detachGrace'>;
+
+/** What a reader may fall behind by, beyond the byte cap, on a server that cannot be held back for it. */
+const HEADROOM_BYTES = 16 * 1024 * 1024;
+/** Roughly what an event costs beside its bytes. */
+const EVENT_OVERHEAD_BYTES = 256;
+
+/**
+ * Everything that a session holds for its streams, and the caps on it.
+ *
+ * - Events that a reading consumer has not taken yet are never dropped: past the caps, the server is held back.
+ * - Events already written are kept for replay, for `detachGrace` and while there is room.
+ * - Events that nobody is reading are dropped past the caps: notifications first, oldest first, never the newest.
+ */
+export class Backlog {
+  newest: QueuedEvent | undefined;
+  private readonly inTransit = new Shelf();
+  private readonly written = new Shelf();
+  private readonly notifications = new Shelf();
+  private readonly essentials = new Shelf();
+  private throttling = false;
+  private agingTimer: Timer;
+
+  constructor(
+    private readonly limits: () => BacklogLimits,
+    private readonly throttle: (on: boolean) => boolean,
+  ) {}
+
+  get count(): number {
+    return this.inTransit.events.size + this.written.events.size + this.unreadCount;
+  }
+
+  get bytes(): number {
+    return this.inTransit.bytes + this.written.bytes + this.unreadBytes;
+  }
+
+  /** Files an event that is still to be written. */
+  hold(event: QueuedEvent, beingRead: boolean): void {
+    if (beingRead) this.shelve(event, this.inTransit);
+    else if (event.kind === 'stand-in') this.shelve(event, undefined);
+    else this.shelve(event, event.kind === 'notification' ? this.notifications : this.essentials);
+  }
+
+  keepForReplay(event: QueuedEvent): void {
+    event.writtenAt = performance.now();
+    this.shelve(event, this.written);
+    this.agingTimer ??= housekeepingTimer(this.limits().detachGrace, () => this.age());
+  }
+
+  free(event: QueuedEvent): void {
+    this.shelve(event, undefined);
+    if (this.newest === event) this.newest = undefined;
+  }
+
+  /** Brings the backlog within its caps. The newest event always fits. */
+  enforce(): void {
+    const { newest } = this;
+    this.pace();
+    if (!this.exceeds(this.count, this.bytes)) return;
+    for (const event of this.written.events) {
+      if (!this.exceeds(this.count, this.bytes)) return;
+      if (event !== newest) event.stream.evict(event);
+    }
+    for (const shelf of [this.notifications, this.essentials]) {
+      for (const event of shelf.events) {
+        if (!this.exceeds(this.unreadCount, this.unreadBytes)) return;
+        if (event !== newest) event.stream.drop(event);
+      }
+    }
+  }
+
+  stop(): void {
+    clearTimeout(this.agingTimer);
+    this.agingTimer = undefined;
+    this.pace();
+  }
+
+  private get unreadCount(): number {
+    return this.notifications.events.size + this.essentials.events.size;
+  }
+
+  private get unreadBytes(): number {
+    return this.notifications.bytes + this.essentials.bytes;
+  }
+
+  private exceeds(count: number, bytes: number): boolean {
+    const { maxQueuedEvents, maxQueuedBytes } = this.limits();
+    return count > maxQueuedEvents || bytes > maxQueuedBytes;
+  }
+
+  private shelve(event: QueuedEvent, shelf: Shelf | undefined): void {
+    if (event.shelf) {
+      event.shelf.events.delete(event);
+      event.shelf.bytes -= event.bytes.length;
+    }
+    event.shelf = shelf;
+    if (shelf) {
+      shelf.events.add(event);
+      shelf.bytes += event.bytes.length;
+    }
+  }
+
+  private pace(): void {
+    const { newest } = this;
+    const { events, bytes } = this.inTransit;
+    if (!this.exceeds(events.size, bytes)) {
+      if (this.throttling) this.throttle(false);
+      this.throttling = false;
+      return;
+    }
+    this.throttling = true;
+    if (this.throttle(true) || newest?.shelf !== this.inTransit) return;
+    const behind = bytes - newest.bytes.length + events.size * EVENT_OVERHEAD_BYTES;
+    if (behind > this.limits().maxQueuedBytes + HEADROOM_BYTES) newest.stream.stall();
+  }
+
+  private age(): void {
+    const { detachGrace } = this.limits();
+    const now = performance.now();
+    this.agingTimer = undefined;
+    for (const event of this.written.events) {
+      const left = event.writtenAt + detachGrace - now;
+      if (left > 0) {
+        this.agingTimer = housekeepingTimer(Math.max(left, detachGrace / 4), () => this.age());
+        return;
+      }
+      event.stream.evict(event);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { ResolvedConfig } from '../config/types.js';
+import { MoorageError } from '../errors.js';
+import type { Server } from '../routing/server.js';
+import { Servers } from '../routing/servers.js';
+import { type Stats, serverStats } from '../routing/stats.js';
+import type { LinkOpener } from '../upstream/open-link.js';
+import type { Session } from './session.js';
+import { Sessions } from './sessions.js';
+
+/** What every front stands on: the servers, and the sessions that use them. */
+export class Core {
+  readonly servers: Servers;
+  readonly sessions: Sessions;
+
+  constructor(
+    public config: ResolvedConfig,
+    openLink?: LinkOpener,
+  ) {
+    this.servers = new Servers(config, openLink);
+    this.sessions = new Sessions(config.gateway.maxDormantSessions);
+  }
+
+  openSession(server: Server, scope?: string): Session {
+    if (this.servers.isClosed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    return this.sessions.open(server, scope);
+  }
+
+  reload(config: ResolvedConfig): void {
+    this.servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
+    this.sessions.maxDormant = config.gateway.maxDormantSessions;
+    this.config = config;
+  }
+
+  stats(): Stats {
+    const servers = Object.fromEntries(this.servers.all.map((server) => [server.name, serverStats(server)]));
+    return { servers, sessions: this.sessions.counts };
+  }
+
+  /** Sessions outlast the drain, because running calls still need them for questions and answers. */
+  async close(drainTimeout?: number): Promise<void> {
+    await this.servers.drain(drainTimeout);
+    this.sessions.endAll('shutdown');
+  }
+}

@@ -1,0 +1,90 @@
+import type { Bytes } from '../message/bytes.js';
+import { Backlog, type BacklogLimits } from './backlog.js';
+import type { Attachment, Consumer } from './consumer.js';
+import { parseEventId } from './event-id.js';
+import type { Destination, ExchangeHost } from './exchange.js';
+import type { Departure, Presence } from './presence.js';
+import { Stream, type StreamHost } from './stream.js';
+
+export interface OutboxListener {
+  throttle(on: boolean): boolean;
+  reportedGap(count: number): void;
+}
+
+/** All the streams of one session, over one backlog. As a destination it is the main stream. */
+export class Outbox implements StreamHost, ExchangeHost, Destination {
+  readonly backlog: Backlog;
+  readonly main: Stream = new Stream(0, this, undefined);
+  private readonly requestStreams = new Map<number, Stream>();
+  private nextName = 1;
+
+  constructor(
+    limits: () => BacklogLimits,
+    private readonly presence: Presence,
+    private readonly listener: OutboxListener,
+  ) {
+    this.backlog = new Backlog(limits, (on) => listener.throttle(on));
+  }
+
+  /**
+   * Continues the one stream that `lastEventId` names. Gives `finished` if that has nothing more to come, and
+   * `unknown` if the id is not one of this session's.
+   */
+  resume(lastEventId: string, consumer: Consumer): Attachment | 'finished' | 'unknown' {
+    const from = parseEventId(lastEventId);
+    if (!from || from.stream >= this.nextName) return 'unknown';
+    const stream =
+      from.stream === 0
+        ? this.main
+        : (this.requestStreams.get(from.stream) ?? new Stream(from.stream, this, []));
+    this.attached();
+    const more = stream.rewind(from);
+    if (more && stream !== this.main) this.requestStreams.set(from.stream, stream);
+    if (!more) this.spent(stream);
+    const attachment = more ? stream.attach(consumer) : 'finished';
+    this.presence.detach();
+    return attachment;
+  }
+
+  /** Frees every event. Streams that come back are told what they missed. */
+  purge(): void {
+    for (const stream of [this.main, ...this.requestStreams.values()]) stream.purge();
+    this.requestStreams.clear();
+    this.backlog.stop();
+  }
+
+  close(): void {
+    for (const stream of [...this.requestStreams.values(), this.main]) stream.close();
+    this.purge();
+  }
+
+  openStream(owed: Bytes[]): Stream {
+    const stream = new Stream(this.nextName++, this, owed);
+    this.requestStreams.set(stream.name, stream);
+    return stream;
+  }
+
+  respond(requestId: Bytes, bytes: Bytes): void {
+    if (bytes) this.main.respond(requestId, bytes);
+  }
+
+  stream(): Stream {
+    return this.main;
+  }
+
+  attached(): void {
+    this.presence.attach();
+  }
+
+  detached(how: Departure): void {
+    this.presence.detach(how);
+  }
+
+  reportedGap(count: number): void {
+    this.listener.reportedGap(count);
+  }
+
+  spent(stream: Stream): void {
+    this.requestStreams.delete(stream.name);
+  }
+}

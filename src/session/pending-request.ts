@@ -1,0 +1,69 @@
+import { MoorageError } from '../errors.js';
+import { failure } from '../message/build.js';
+import { type Bytes, NO_BYTES } from '../message/bytes.js';
+import type { Message } from '../message/message.js';
+import type { Caller, Cancellable, Channel, Question } from '../routing/channel.js';
+import type { Destination } from './exchange.js';
+import type { Questions } from './questions.js';
+
+export interface RequestHost {
+  readonly pending: Set<PendingRequest>;
+  readonly questions: Questions;
+  /** The client's `initialize` failed, and it has been told. */
+  handshakeFailed(): void;
+}
+
+/** A client's request that has no answer yet. Each is its own object, so ids may repeat freely. */
+export class PendingRequest implements Caller {
+  readonly id: Bytes;
+  private readonly isHandshake: boolean;
+  private call: Cancellable | undefined;
+
+  constructor(
+    private readonly host: RequestHost,
+    private readonly destination: Destination,
+    request: Message,
+  ) {
+    this.id = request.id;
+    this.isHandshake = request.method === 'initialize';
+  }
+
+  send(channel: Channel, request: Message): void {
+    this.host.pending.add(this);
+    this.call = channel.request(request, this);
+  }
+
+  answer(response: Message): void {
+    this.settle(response.withId(this.id).bytes);
+    if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed();
+  }
+
+  fail(error: MoorageError): void {
+    this.answer(failure(error));
+  }
+
+  notification(message: Message): void {
+    this.destination.stream().notify(message.bytes);
+  }
+
+  question(question: Question): void {
+    this.host.questions.put(question, this.destination.stream());
+  }
+
+  /** The client's own cancellation, which gets no response. */
+  cancel(reason: string): void {
+    if (this.isHandshake) return;
+    this.call?.cancel(reason);
+    this.settle(NO_BYTES);
+  }
+
+  /** The session can no longer wait for the answer. */
+  abandon(reason: string): void {
+    const outcome = this.call?.cancel(reason) ? 'unknown' : 'not-sent';
+    this.settle(failure(new MoorageError('SESSION_ENDED', reason, { outcome })).withId(this.id).bytes);
+  }
+
+  private settle(bytes: Bytes): void {
+    if (this.host.pending.delete(this)) this.destination.respond(this.id, bytes);
+  }
+}

@@ -1,0 +1,71 @@
+import type { Settings } from '../config/types.js';
+import { housekeepingTimer, type Timer } from '../time.js';
+
+/** `completed`: the client finished a request, so it is alive, but nothing will show when it leaves. */
+export type Departure = 'dropped' | 'completed';
+
+export interface PresenceListener {
+  /** Away for longer than `detachGrace`, but still within `sessionTimeout`; or back again. */
+  overdue(overdue: boolean): void;
+  expired(): void;
+}
+
+/** Counts a session's open streams and responses. Its timer runs only while there is none. */
+export class Presence {
+  private attached = 0;
+  private timer: Timer;
+  private isOverdue = false;
+  private stopped = false;
+  private lastDeparture: Departure = 'dropped';
+
+  constructor(
+    private readonly settings: () => Pick<Settings, 'detachGrace' | 'sessionTimeout'>,
+    private readonly listener: PresenceListener,
+  ) {
+    this.arm();
+  }
+
+  get isAttached(): boolean {
+    return this.attached > 0;
+  }
+
+  attach(): void {
+    if (this.attached++ > 0) return;
+    clearTimeout(this.timer);
+    if (this.isOverdue) this.listener.overdue(false);
+    this.isOverdue = false;
+  }
+
+  /** Without `how`, the wait that ran before the attachment starts over. */
+  detach(how: Departure = this.lastDeparture): void {
+    this.lastDeparture = how;
+    if (--this.attached === 0 && !this.stopped) this.arm();
+  }
+
+  /** Nothing is armed after this. */
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  private arm(): void {
+    const { detachGrace, sessionTimeout } = this.settings();
+    const limit = this.lastDeparture === 'completed' ? sessionTimeout : detachGrace;
+    this.timer = housekeepingTimer(Math.min(limit, detachGrace), () => {
+      if (limit <= detachGrace) {
+        this.listener.expired();
+        return;
+      }
+      this.timer = housekeepingTimer(limit - detachGrace, () => this.listener.expired());
+      this.isOverdue = true;
+      this.listener.overdue(true);
+    });
+  }
+
+  /** Expires now, ahead of the timer. */
+  expire(): void {
+    clearTimeout(this.timer);
+    this.isOverdue = false;
+    this.listener.expired();
+  }
+}

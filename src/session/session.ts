@@ -1,0 +1,182 @@
+import { randomUUID } from 'node:crypto';
+import type { SessionEndReason } from '../events.js';
+import { rawAt } from '../message/edit.js';
+import { type Message, sameId } from '../message/message.js';
+import type { Audience, Channel, Question } from '../routing/channel.js';
+import { Route } from '../routing/route.js';
+import type { Server } from '../routing/server.js';
+import type { Attachment, Consumer, Responder } from './consumer.js';
+import { type Destination, Exchange } from './exchange.js';
+import { Outbox, type OutboxListener } from './outbox.js';
+import { PendingRequest, type RequestHost } from './pending-request.js';
+import { Presence, type PresenceListener } from './presence.js';
+import { Questions } from './questions.js';
+
+export type SessionState = 'live' | 'dormant' | 'ended';
+
+export interface SessionOptions {
+  /** Pools the session's connection under this name instead of its id. */
+  readonly scope?: string | undefined;
+  /** Hears every change of state. */
+  readonly onState: (session: Session) => void;
+}
+
+/** One client's conversation with Moorage, whatever front it came by. */
+export class Session implements Audience, RequestHost, PresenceListener, OutboxListener {
+  readonly id: string = randomUUID();
+  /** Enough of the id to tell sessions apart in logs, and too little to use one. */
+  readonly label: string = this.id.slice(0, 8);
+  state: SessionState = 'live';
+  /** As the client asked for it. Empty before `initialize`. */
+  protocolVersion = '';
+  readonly pending = new Set<PendingRequest>();
+  readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
+  readonly outbox: Outbox;
+
+  private readonly presence: Presence;
+  private readonly channel: Channel;
+  private handshakes = 0;
+
+  constructor(
+    readonly server: Server,
+    private readonly options: SessionOptions,
+  ) {
+    const settings = (): Server['settings'] => server.settings;
+    this.presence = new Presence(settings, this);
+    this.outbox = new Outbox(settings, this.presence, this);
+    const label = `session ${this.label}`;
+    this.channel = new Route(server, { session: this.id, scope: options.scope, label, audience: this });
+    this.report('session.opened');
+  }
+
+  /** Takes messages from the client. Responses to its requests go to the main stream. */
+  receive(messages: readonly Message[]): void {
+    this.wake();
+    this.presence.attach();
+    for (const message of messages) this.handle(message, this.outbox);
+    this.presence.detach();
+  }
+
+  /** Takes messages, at least one of them a request, whose responses go to `responder`. */
+  exchange(messages: readonly Message[], responder: Responder): Exchange {
+    this.wake();
+    const ids = messages.filter((message) => message.kind === 'request').map((request) => request.id);
+    // A client that has only shaken hands has not yet shown that it means to stay.
+    const departure = this.handshakes === 0 ? 'dropped' : 'completed';
+    const exchange = new Exchange(this.outbox, ids, responder, departure);
+    const { main } = this.outbox;
+    if (this.questions.any && !main.hasConsumer && responder.canStream)
+      main.moveQuestionsTo(() => exchange.stream());
+    for (const message of messages) this.handle(message, exchange);
+    return exchange;
+  }
+
+  /** Makes `consumer` the main stream's, in place of any other. */
+  listen(consumer: Consumer): Attachment {
+    this.wake();
+    return this.outbox.main.attach(consumer);
+  }
+
+  resume(lastEventId: string, consumer: Consumer): Attachment | 'finished' | 'unknown' {
+    this.wake();
+    return this.outbox.resume(lastEventId, consumer);
+  }
+
+  /** Ends the session for good. Its running calls are cancelled upstream. */
+  end(reason: SessionEndReason): void {
+    if (this.state === 'ended') return;
+    this.state = 'ended';
+    this.presence.stop();
+    this.abandonWork('The session has ended');
+    this.channel.close();
+    this.outbox.close();
+    this.server.events.emit({
+      type: 'session.closed',
+      server: this.server.name,
+      session: this.label,
+      reason,
+    });
+    this.options.onState(this);
+  }
+
+  notification(message: Message): void {
+    if (this.state === 'live') this.outbox.main.notify(message.bytes);
+  }
+
+  question(question: Question): void {
+    if (this.state === 'live') this.questions.put(question, this.outbox.main);
+    else question.refuse('The client is gone');
+  }
+
+  handshakeFailed(): void {
+    if (this.handshakes === 1) this.end('handshake-failed');
+  }
+
+  overdue(overdue: boolean): void {
+    this.channel.offer(overdue ? () => this.presence.expire() : undefined);
+  }
+
+  /** Nobody can receive an answer any more. Only what a returning client needs is kept. */
+  expired(): void {
+    if (this.state !== 'live') return;
+    this.state = 'dormant';
+    this.abandonWork('The client was away for too long');
+    this.channel.suspend();
+    this.outbox.purge();
+    this.report('session.dormant');
+    this.options.onState(this);
+  }
+
+  throttle(on: boolean): boolean {
+    return this.channel.throttle(on);
+  }
+
+  reportedGap(count: number): void {
+    this.server.events.emit({ type: 'events.dropped', server: this.server.name, session: this.label, count });
+  }
+
+  private wake(): void {
+    if (this.state !== 'dormant') return;
+    this.state = 'live';
+    this.report('session.resumed');
+    this.options.onState(this);
+    this.channel.resume();
+  }
+
+  private handle(message: Message, destination: Destination): void {
+    if (this.state === 'ended') return;
+    if (message.kind === 'request') {
+      if (message.method === 'initialize' && this.handshakes++ === 0) {
+        this.protocolVersion = String(message.params.protocolVersion);
+      }
+      new PendingRequest(this, destination, message).send(this.channel, message);
+    } else if (message.isResponse) {
+      this.questions.answer(message);
+    } else if (message.method === 'notifications/cancelled') {
+      this.cancel(message);
+    } else if (message.method !== 'notifications/progress' || !this.questions.progress(message)) {
+      this.channel.notify(message);
+    }
+  }
+
+  /** Of requests that share an id, the oldest goes: it is the one that a client's own timeout reaches first. */
+  private cancel(notification: Message): void {
+    const id = rawAt(notification, ['params', 'requestId']);
+    const { reason } = notification.params;
+    for (const request of this.pending) {
+      if (!sameId(request.id, id)) continue;
+      request.cancel(typeof reason === 'string' ? reason : 'The client cancelled the request');
+      return;
+    }
+  }
+
+  private abandonWork(reason: string): void {
+    this.questions.refuseAll(reason);
+    // Newest first, so that ending a running call does not start one that waits behind it.
+    for (const request of [...this.pending].reverse()) request.abandon(reason);
+  }
+
+  private report(type: 'session.opened' | 'session.dormant' | 'session.resumed'): void {
+    this.server.events.emit({ type, server: this.server.name, session: this.label });
+  }
+}

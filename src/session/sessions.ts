@@ -1,0 +1,57 @@
+import type { SessionEndReason } from '../events.js';
+import type { Server } from '../routing/server.js';
+import { housekeepingTimer, type Timer } from '../time.js';
+import { Session } from './session.js';
+
+const DORMANCY_MS = 24 * 60 * 60 * 1000;
+
+/** The sessions of one pool or gateway. Dormant ones are kept for a day, and under a count cap. */
+export class Sessions {
+  private readonly byId = new Map<string, Session>();
+  /** When each went dormant, oldest first. */
+  private readonly dormant = new Map<Session, number>();
+  private timer: Timer;
+
+  constructor(public maxDormant: number) {}
+
+  get counts(): { live: number; dormant: number } {
+    return { live: this.byId.size - this.dormant.size, dormant: this.dormant.size };
+  }
+
+  open(server: Server, scope?: string): Session {
+    const session = new Session(server, { scope, onState: this.track });
+    this.byId.set(session.id, session);
+    return session;
+  }
+
+  get(id: string): Session | undefined {
+    return this.byId.get(id);
+  }
+
+  /** Ends every session, or those of one server. */
+  endAll(reason: SessionEndReason, server?: Server): void {
+    for (const session of this.byId.values()) if (!server || session.server === server) session.end(reason);
+  }
+
+  private readonly track = (session: Session): void => {
+    if (session.state === 'ended') this.byId.delete(session.id);
+    if (session.state === 'dormant') {
+      this.dormant.set(session, performance.now());
+      this.reap();
+    } else if (this.dormant.delete(session) && this.dormant.size === 0) {
+      clearTimeout(this.timer);
+    }
+  };
+
+  private reap(): void {
+    clearTimeout(this.timer);
+    for (const [session, since] of this.dormant) {
+      const left = since + DORMANCY_MS - performance.now();
+      if (left > 0 && this.dormant.size <= this.maxDormant) {
+        this.timer = housekeepingTimer(left, () => this.reap());
+        return;
+      }
+      session.end('expired');
+    }
+  }
+}

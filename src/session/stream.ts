@@ -1,0 +1,286 @@
+import { MoorageError } from '../errors.js';
+import { failure, warning } from '../message/build.js';
+import { type Bytes, NO_BYTES } from '../message/bytes.js';
+import { housekeepingTimer, type Timer } from '../time.js';
+import type { Backlog, QueuedEvent } from './backlog.js';
+import type { Attachment, Consumer } from './consumer.js';
+import { formatEventId, type Position } from './event-id.js';
+import type { Departure } from './presence.js';
+
+/** A backed-up consumer that takes nothing for this long has stopped reading. A large write earns more time. */
+const STALL_MS = 3000;
+const STALL_BYTES_PER_MS = 1000;
+
+const RESPONSE_DROPPED = failure(
+  new MoorageError(
+    'MESSAGE_DROPPED',
+    'The client was away or not reading for too long, and the answer to this request is gone. It may have run.',
+    { outcome: 'unknown' },
+  ),
+);
+
+/** The session, as its streams see it. */
+export interface StreamHost {
+  readonly backlog: Backlog;
+  attached(): void;
+  detached(how: Departure): void;
+  /** A consumer is being told that it missed events. */
+  reportedGap(count: number): void;
+  /** The stream holds nothing and expects nothing. */
+  spent(stream: Stream): void;
+}
+
+/** One ordered run of events with at most one consumer: a session's main stream, or one for some requests. */
+export class Stream {
+  private consumer: Consumer | undefined;
+  private flow: 'open' | 'backed-up' | 'stalled' = 'open';
+  private stallTimer: Timer;
+  private readonly unwritten = new Set<QueuedEvent>();
+  private readonly written = new Set<QueuedEvent>();
+  /** Open questions that were written but are no longer kept. */
+  private forgotten: QueuedEvent[] = [];
+  private seq = 0;
+  /** The id of the last event written, or of the place before the first. */
+  private cursor: string;
+  private missed = 0;
+  private onFinish: Departure = 'completed';
+
+  /** `owed` holds the ids of the requests to be answered here; the main stream has none and never finishes. */
+  constructor(
+    readonly name: number,
+    private readonly host: StreamHost,
+    private readonly owed: Bytes[] | undefined,
+  ) {
+    this.cursor = this.eventId();
+  }
+
+  get hasConsumer(): boolean {
+    return this.consumer !== undefined;
+  }
+
+  notify(bytes: Bytes): void {
+    this.push('notification', bytes, undefined, undefined);
+  }
+
+  ask(bytes: Bytes, onLost: () => void): void {
+    this.push('question', bytes, undefined, onLost);
+  }
+
+  /** Empty bytes settle a cancelled request, which gets no response. */
+  respond(requestId: Bytes, bytes: Bytes): void {
+    this.owed?.splice(this.owed.indexOf(requestId), 1);
+    this.push('response', bytes, requestId, undefined);
+  }
+
+  /**
+   * Replaces the current consumer, and starts with what nobody has been given yet.
+   * `onFinish` is how the session is left when the stream runs to its end.
+   */
+  attach(consumer: Consumer, onFinish: Departure = 'completed'): Attachment {
+    const replaced = this.consumer;
+    if (!replaced) this.host.attached();
+    this.consumer = consumer;
+    this.onFinish = onFinish;
+    replaced?.end();
+    this.setFlow('open');
+    if (consumer.resumable) consumer.write(NO_BYTES, this.cursor);
+    this.flush();
+    return {
+      drained: () => {
+        if (this.consumer !== consumer) return;
+        this.setFlow('open');
+        this.flush();
+      },
+      dropped: () => {
+        if (this.consumer === consumer) this.release('dropped');
+      },
+    };
+  }
+
+  /** Ends the current consumer, and queues again what came after `from`. False if nothing is or will be there. */
+  rewind(from: Position): boolean {
+    const kept = [...this.written, ...this.unwritten].filter((event) => event.seq > from.seq);
+    const lostQuestions = this.forgotten.filter((event) => event.seq > from.seq);
+    this.clear();
+    this.dismiss('dropped');
+    for (const event of kept) this.queue(event);
+    this.seq = Math.max(this.seq, from.seq);
+    this.missed = this.seq - from.seq - kept.length;
+    this.cursor = formatEventId(from);
+    for (const question of lostQuestions) question.onLost?.();
+    const coming = new Set([...(this.owed ?? []), ...kept.map((event) => event.requestId)]);
+    const lost = this.owed ? from.owed.filter((id) => !coming.has(id)) : [];
+    this.owed?.push(...lost);
+    this.missed = Math.max(0, this.missed - lost.length);
+    for (const id of lost) this.respond(id, RESPONSE_DROPPED.withId(id).bytes);
+    return !this.isFinished;
+  }
+
+  /** Hands the questions that nobody has been given over to a stream that is being read. */
+  moveQuestionsTo(other: () => Stream): void {
+    for (const event of [...this.unwritten]) {
+      if (!event.onLost) continue;
+      this.remove(event);
+      other().ask(event.bytes, event.onLost);
+    }
+  }
+
+  /** The consumer counts as not reading until it drains. */
+  stall(): void {
+    this.setFlow('stalled');
+    this.host.backlog.enforce();
+  }
+
+  /** Stops keeping an event that has been written. */
+  evict(event: QueuedEvent): void {
+    this.remove(event);
+    if (event.onLost) {
+      event.bytes = NO_BYTES;
+      this.forgotten = [...this.forgotten.slice(-999), event];
+    }
+    this.checkSpent();
+  }
+
+  /** Gives up an event that nobody has been given. */
+  drop(event: QueuedEvent): void {
+    // A consumer that resumes learns of a missing response from its event id; one that stays needs an error.
+    if (event.requestId !== undefined && (this.consumer || !this.owed)) {
+      this.host.backlog.free(event);
+      event.kind = 'stand-in';
+      if (event.bytes) event.bytes = RESPONSE_DROPPED.withId(event.requestId).bytes;
+      return;
+    }
+    this.remove(event);
+    this.missed++;
+    event.onLost?.();
+    this.checkSpent();
+  }
+
+  /** Frees every event. The next consumer is told how many it missed. */
+  purge(): void {
+    this.missed += this.unwritten.size;
+    this.clear();
+  }
+
+  /** Writes what is left without waiting for the consumer, and ends it. */
+  close(): void {
+    if (this.flow !== 'stalled')
+      for (const event of this.unwritten) this.consumer?.write(event.bytes, event.eventId);
+    this.clear();
+    this.dismiss('dropped');
+  }
+
+  private get isFinished(): boolean {
+    return this.owed?.length === 0 && this.unwritten.size === 0;
+  }
+
+  private eventId(): string {
+    return formatEventId({ stream: this.name, seq: this.seq, owed: this.owed ?? [] });
+  }
+
+  private push(
+    kind: QueuedEvent['kind'],
+    bytes: Bytes,
+    requestId: Bytes | undefined,
+    onLost: QueuedEvent['onLost'],
+  ): void {
+    const seq = ++this.seq;
+    const eventId = this.consumer?.resumable === false ? undefined : this.eventId();
+    const event: QueuedEvent = {
+      stream: this,
+      seq,
+      eventId,
+      kind,
+      bytes,
+      requestId,
+      onLost,
+      shelf: undefined,
+      writtenAt: 0,
+    };
+    this.host.backlog.newest = event;
+    this.queue(event);
+    this.flush();
+  }
+
+  private queue(event: QueuedEvent): void {
+    this.unwritten.add(event);
+    this.host.backlog.hold(event, this.consumer !== undefined && this.flow !== 'stalled');
+  }
+
+  private flush(): void {
+    const { consumer, host } = this;
+    if (consumer && this.flow === 'open') {
+      if (this.missed > 0) this.reportGap(consumer);
+      for (const event of this.unwritten) {
+        if (this.consumer !== consumer || this.flow !== 'open') break;
+        this.write(consumer, event);
+      }
+      if (this.consumer === consumer && this.isFinished) this.dismiss(this.onFinish);
+    }
+    host.backlog.enforce();
+  }
+
+  private reportGap(consumer: Consumer): void {
+    const count = this.missed;
+    this.missed = 0;
+    this.host.reportedGap(count);
+    const events = count === 1 ? '1 event was' : `${count} events were`;
+    consumer.write(warning(`${events} dropped while the client was away or not reading`).bytes, undefined);
+  }
+
+  private write(consumer: Consumer, event: QueuedEvent): void {
+    this.unwritten.delete(event);
+    if (consumer.resumable) {
+      this.written.add(event);
+      this.host.backlog.keepForReplay(event);
+    } else {
+      this.host.backlog.free(event);
+    }
+    this.cursor = event.eventId ?? this.cursor;
+    if (consumer.write(event.bytes, event.eventId)) return;
+    this.flow = 'backed-up';
+    this.stallTimer = housekeepingTimer(STALL_MS + event.bytes.length / STALL_BYTES_PER_MS, () =>
+      this.stall(),
+    );
+  }
+
+  /** Also refiles the unwritten events, whose protection depends on whether anyone is reading. */
+  private setFlow(flow: 'open' | 'stalled'): void {
+    const wasReading = this.flow === 'backed-up';
+    clearTimeout(this.stallTimer);
+    this.flow = flow;
+    const reading = this.consumer !== undefined && flow === 'open';
+    if (!(wasReading && reading)) for (const event of this.unwritten) this.host.backlog.hold(event, reading);
+  }
+
+  private dismiss(how: Departure): void {
+    const { consumer } = this;
+    if (!consumer) return;
+    this.release(how);
+    consumer.end();
+  }
+
+  private release(how: Departure): void {
+    this.consumer = undefined;
+    this.setFlow('open');
+    for (const event of this.unwritten) if (event.kind === 'stand-in' && this.owed) this.remove(event);
+    this.host.backlog.enforce();
+    this.host.detached(how);
+    this.checkSpent();
+  }
+
+  private remove(event: QueuedEvent): void {
+    this.unwritten.delete(event);
+    this.written.delete(event);
+    this.host.backlog.free(event);
+  }
+
+  private clear(): void {
+    for (const event of [...this.written, ...this.unwritten]) this.remove(event);
+    this.forgotten = [];
+  }
+
+  private checkSpent(): void {
+    if (!this.consumer && this.isFinished && this.written.size === 0) this.host.spent(this);
+  }
+}

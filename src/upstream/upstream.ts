@@ -1,0 +1,157 @@
+import type { MoorageError } from '../errors.js';
+import { cancellation, EMPTY_RESULT } from '../message/build.js';
+import { type Bytes, toText } from '../message/bytes.js';
+import { rawAt } from '../message/edit.js';
+import { type Message, sameId } from '../message/message.js';
+import type { Link, LinkListener, LogSource } from './link.js';
+import { Question } from './question.js';
+
+/** Hears exactly one of `answer` and `fail`, unless its request is cancelled. */
+export interface Receiver {
+  answer(response: Message): void;
+  fail(error: MoorageError): void;
+  /** Carries the upstream token, which is the request's upstream id. */
+  progress(notification: Message): void;
+}
+
+export interface UpstreamListener {
+  notification(message: Message): void;
+  question(question: Question): void;
+  log(line: string, source: LogSource): void;
+  ended(error: MoorageError): void;
+}
+
+/** Some servers hand a numeric id or token back as a string. */
+function numberIn(raw: Bytes): number {
+  return Number(raw.startsWith('"') ? raw.slice(1, -1) : raw);
+}
+
+/**
+ * The JSON-RPC conversation on one link. Every request gets an id of this link's own, which doubles as its
+ * progress token, so whatever ids callers use can never collide.
+ */
+export class Upstream implements LinkListener {
+  readonly link: Link;
+  private readonly receivers = new Map<number, Receiver>();
+  /** Progress that outlives its request, as a task's does. */
+  private readonly followers = new Map<number, (notification: Message) => void>();
+  private readonly questions = new Set<Question>();
+  /** From 1: some SDK versions ignore a cancellation of id 0. */
+  private nextId = 1;
+  private closedWith: MoorageError | undefined;
+
+  constructor(
+    open: (listener: LinkListener) => Link,
+    private readonly listener: UpstreamListener,
+  ) {
+    this.link = open(this);
+  }
+
+  /** Returns the request's upstream id. Throws, having sent nothing, if the link cannot take it. */
+  send(request: Message, receiver: Receiver): number {
+    if (this.closedWith) throw this.closedWith;
+    const id = this.nextId++;
+    this.link.send(request.withToken(id).withId(id));
+    this.receivers.set(id, receiver);
+    return id;
+  }
+
+  /** A request of Moorage's own. */
+  ask(request: Message): Promise<Message> {
+    return new Promise((answer, fail) => {
+      this.send(request, { answer, fail, progress: () => {} });
+    });
+  }
+
+  /** For messages that nobody awaits: a failure goes to the log. */
+  post(message: Message): void {
+    if (this.closedWith) return;
+    try {
+      this.link.send(message);
+    } catch (error) {
+      this.log((error as MoorageError).message, 'protocol');
+    }
+  }
+
+  /** The receiver hears nothing more; a late answer is ignored. */
+  cancel(id: number, reason: string): void {
+    if (this.receivers.delete(id)) this.post(cancellation(id, reason));
+  }
+
+  /** Returns the function that stops following. */
+  followProgress(id: number, follower: (notification: Message) => void): () => void {
+    this.followers.set(id, follower);
+    return () => this.followers.delete(id);
+  }
+
+  /** Fails every open request with `error`, and ends the link. */
+  close(error: MoorageError): Promise<void> {
+    this.closedWith = error;
+    for (const question of this.questions) question.withdraw('The server is gone');
+    for (const id of this.receivers.keys()) this.failed(id, error);
+    return this.link.close();
+  }
+
+  message(message: Message): void {
+    if (this.closedWith) return;
+    if (message.isResponse) this.response(message);
+    else if (message.kind === 'request') this.request(message);
+    else if (message.method === 'notifications/progress') this.progress(message);
+    else if (message.method === 'notifications/cancelled') this.withdrawal(message);
+    else this.listener.notification(message);
+  }
+
+  failed(id: number, error: MoorageError): void {
+    this.take(id)?.fail(error);
+  }
+
+  log(line: string, source: LogSource): void {
+    this.listener.log(line, source);
+  }
+
+  ended(error: MoorageError): void {
+    this.listener.ended(error);
+  }
+
+  private take(id: number): Receiver | undefined {
+    const receiver = this.receivers.get(id);
+    this.receivers.delete(id);
+    return receiver;
+  }
+
+  private response(response: Message): void {
+    const id = numberIn(response.id);
+    if (id > 0) this.take(id)?.answer(response);
+    else this.log(`A response to no request: ${toText(response.bytes.slice(0, 500) as Bytes)}`, 'protocol');
+  }
+
+  private request(request: Message): void {
+    if (request.method === 'ping') {
+      this.post(EMPTY_RESULT.withId(request.id));
+      return;
+    }
+    const question: Question = new Question(
+      request,
+      (message) => this.post(message),
+      () => this.questions.delete(question),
+    );
+    this.questions.add(question);
+    this.listener.question(question);
+  }
+
+  private progress(notification: Message): void {
+    const id = numberIn(notification.token);
+    const receiver = this.receivers.get(id);
+    if (receiver) receiver.progress(notification);
+    else this.followers.get(id)?.(notification);
+  }
+
+  private withdrawal(notification: Message): void {
+    const id = rawAt(notification, ['params', 'requestId']);
+    const { reason } = notification.params;
+    for (const question of this.questions) {
+      if (!sameId(question.message.id, id)) continue;
+      question.withdraw(typeof reason === 'string' ? reason : 'The server withdrew its request');
+    }
+  }
+}
