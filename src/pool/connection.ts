@@ -1,5 +1,6 @@
 import { MoorageError } from '../errors.js';
 import { CLOSE_REASONS, type CloseReason } from '../events.js';
+import { List } from '../list.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import { type Holder, Lease, type LeaseKind, type LeasePlace } from './lease.js';
 
@@ -48,9 +49,9 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   readonly openedAt = performance.now();
   idleSince = 0;
   /** Leases of kind `call`, `task` and `control`, granted or not. */
-  readonly work = new Set<Lease<R>>();
+  readonly work = new List<Lease<R>>();
   /** Leases of kind `pin` and `session`. */
-  readonly holds = new Set<Lease<R>>();
+  readonly holds = new List<Lease<R>>();
   readonly resource: R;
 
   /** Leases that wait here for the start or for a turn, oldest first. */
@@ -98,7 +99,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
 
   admit(lease: Lease<R>): void {
     lease.place = this;
-    this.setFor(lease).add(lease);
+    lease.entry = this.listFor(lease).add(lease);
     if (this.state === 'starting') {
       lease.stopWaitTimer();
       this.queue.add(lease);
@@ -114,7 +115,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   }
 
   remove(lease: Lease<R>): void {
-    this.setFor(lease).delete(lease);
+    this.listFor(lease).remove(lease.entry);
     const wasQueued = this.queue.size > 0 && this.queue.delete(lease);
     if (lease.kind === 'call' && !wasQueued) {
       this.runningCalls--;
@@ -182,7 +183,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     this.resource.unlisted(reason, error);
   }
 
-  private setFor(lease: Lease<R>): Set<Lease<R>> {
+  private listFor(lease: Lease<R>): List<Lease<R>> {
     return lease.kind === 'pin' || lease.kind === 'session' ? this.holds : this.work;
   }
 
@@ -219,7 +220,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
 
   private placeElsewhere(lease: Lease<R>): void {
     if (!this.queue.delete(lease)) return;
-    this.setFor(lease).delete(lease);
+    this.listFor(lease).remove(lease.entry);
     lease.place = undefined;
     this.owner.place(lease);
   }

@@ -1,4 +1,5 @@
 import type { MoorageError } from '../errors.js';
+import type { ListEntry } from '../list.js';
 import type { Timer } from '../time.js';
 import type { Connection, Resource } from './connection.js';
 
@@ -42,6 +43,8 @@ export interface LeasePlace<R extends Resource> {
 export class Lease<R extends Resource> {
   state: 'waiting' | 'held' | 'over' = 'waiting';
   place: LeasePlace<R> | undefined;
+  /** Its entry among its connection's leases. */
+  entry: ListEntry<Lease<R>> | undefined;
   /** Runs while the lease waits because of a cap; never while it waits for a start. */
   waitTimer: Timer;
 

@@ -1,4 +1,5 @@
 import { MoorageError } from '../errors.js';
+import type { List, ListEntry } from '../list.js';
 import { failure } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
@@ -7,7 +8,7 @@ import type { Destination } from './exchange.js';
 import type { Questions } from './questions.js';
 
 export interface RequestHost {
-  readonly pending: Set<PendingRequest>;
+  readonly pending: List<PendingRequest>;
   readonly questions: Questions;
   /** The client's `initialize` failed, and it has been told. */
   handshakeFailed(): void;
@@ -17,6 +18,7 @@ export interface RequestHost {
 export class PendingRequest implements Caller {
   readonly id: Bytes;
   private readonly isHandshake: boolean;
+  private entry: ListEntry<PendingRequest> | undefined;
   private call: Cancellable | undefined;
 
   constructor(
@@ -29,7 +31,7 @@ export class PendingRequest implements Caller {
   }
 
   send(channel: Channel, request: Message): void {
-    this.host.pending.add(this);
+    this.entry = this.host.pending.add(this);
     this.call = channel.request(request, this);
   }
 
@@ -64,6 +66,6 @@ export class PendingRequest implements Caller {
   }
 
   private settle(bytes: Bytes): void {
-    if (this.host.pending.delete(this)) this.destination.respond(this.id, bytes);
+    if (this.host.pending.remove(this.entry)) this.destination.respond(this.id, bytes);
   }
 }

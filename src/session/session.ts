@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { SessionEndReason } from '../events.js';
+import { List } from '../list.js';
 import { rawAt } from '../message/edit.js';
 import { type Message, sameId } from '../message/message.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
@@ -29,7 +30,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   state: SessionState = 'live';
   /** As the client asked for it. Empty before `initialize`. */
   protocolVersion = '';
-  readonly pending = new Set<PendingRequest>();
+  readonly pending = new List<PendingRequest>();
   readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
   readonly outbox: Outbox;
 

@@ -32,7 +32,8 @@ function numberIn(raw: Bytes): number {
  */
 export class Upstream implements LinkListener {
   readonly link: Link;
-  private readonly receivers = new Map<number, Receiver>();
+  /** By upstream id. Not a `Map`, for the reason given at `List`. */
+  private readonly receivers: Record<number, Receiver> = Object.create(null);
   /** Progress that outlives its request, as a task's does. */
   private readonly followers = new Map<number, (notification: Message) => void>();
   private readonly questions = new Set<Question>();
@@ -52,7 +53,7 @@ export class Upstream implements LinkListener {
     if (this.closedWith) throw this.closedWith;
     const id = this.nextId++;
     this.link.send(request.withToken(id).withId(id));
-    this.receivers.set(id, receiver);
+    this.receivers[id] = receiver;
     return id;
   }
 
@@ -75,7 +76,7 @@ export class Upstream implements LinkListener {
 
   /** The receiver hears nothing more; a late answer is ignored. */
   cancel(id: number, reason: string): void {
-    if (this.receivers.delete(id)) this.post(cancellation(id, reason));
+    if (this.take(id)) this.post(cancellation(id, reason));
   }
 
   /** Returns the function that stops following. */
@@ -88,7 +89,7 @@ export class Upstream implements LinkListener {
   close(error: MoorageError): Promise<void> {
     this.closedWith = error;
     for (const question of this.questions) question.withdraw('The server is gone');
-    for (const id of this.receivers.keys()) this.failed(id, error);
+    for (const id of Object.keys(this.receivers)) this.failed(Number(id), error);
     return this.link.close();
   }
 
@@ -114,8 +115,8 @@ export class Upstream implements LinkListener {
   }
 
   private take(id: number): Receiver | undefined {
-    const receiver = this.receivers.get(id);
-    this.receivers.delete(id);
+    const receiver = this.receivers[id];
+    delete this.receivers[id];
     return receiver;
   }
 
@@ -141,7 +142,7 @@ export class Upstream implements LinkListener {
 
   private progress(notification: Message): void {
     const id = numberIn(notification.token);
-    const receiver = this.receivers.get(id);
+    const receiver = this.receivers[id];
     if (receiver) receiver.progress(notification);
     else this.followers.get(id)?.(notification);
   }

@@ -1,68 +1,56 @@
+import { List, type ListEntry } from '../../list.js';
 import type { Timer } from '../../time.js';
-import type { HttpResponder } from './responder.js';
 
 /** A plain reply cannot be resumed, so a call that takes longer than this gets a stream. */
 const STREAM_AFTER_MS = 250;
 
+/** Acts when it has been visited twice with nothing in between. */
+export interface Visited {
+  visit(): void;
+}
+
 /** Visits its members on one shared timer, which runs only while there are any. */
-class Sweep {
-  readonly members = new Set<HttpResponder>();
+export class Sweep {
+  readonly members = new List<Visited>();
   private timer: Timer;
 
-  constructor(
-    private readonly period: () => number,
-    private readonly visit: (responder: HttpResponder) => void,
-  ) {}
+  constructor(private readonly limit: () => number) {}
 
-  add(responder: HttpResponder): void {
-    this.members.add(responder);
-    this.timer ??= setTimeout(this.run, this.period()).unref();
+  add(member: Visited): ListEntry<Visited> {
+    this.timer ??= this.arm();
+    return this.members.add(member);
   }
 
   stop(): void {
     clearTimeout(this.timer);
   }
 
-  private readonly run = (): void => {
-    for (const responder of this.members) this.visit(responder);
-    this.timer = this.members.size > 0 ? setTimeout(this.run, this.period()).unref() : undefined;
-  };
+  private arm(): Timer {
+    return setTimeout(() => {
+      for (const member of [...this.members]) member.visit();
+      this.timer = this.members.size > 0 ? this.arm() : undefined;
+    }, this.limit() / 2).unref();
+  }
 }
 
 /** The responses that are not yet delivered. No response has a timer of its own. */
 export class OpenResponses {
-  private readonly waiting: Sweep;
-  private readonly streaming: Sweep;
+  /** Those that still hope to be a plain reply. */
+  readonly waiting: Sweep;
+  readonly streaming: Sweep;
   private count = 0;
   private onNone: (() => void) | undefined;
 
   constructor(keepAliveInterval: () => number) {
-    // Each is acted on at its second visit, so the period is half the limit.
-    this.waiting = new Sweep(
-      () => Math.min(STREAM_AFTER_MS, keepAliveInterval()) / 2,
-      (responder) => responder.stillWaiting(),
-    );
-    this.streaming = new Sweep(
-      () => keepAliveInterval() / 2,
-      (responder) => responder.keepAlive(),
-    );
+    this.waiting = new Sweep(() => Math.min(STREAM_AFTER_MS, keepAliveInterval()));
+    this.streaming = new Sweep(keepAliveInterval);
   }
 
   opened(): void {
     this.count++;
   }
 
-  awaitsAnswer(responder: HttpResponder): void {
-    this.waiting.add(responder);
-  }
-
-  streams(responder: HttpResponder): void {
-    this.waiting.members.delete(responder);
-    this.streaming.add(responder);
-  }
-
-  closed(responder: HttpResponder): void {
-    if (!this.waiting.members.delete(responder)) this.streaming.members.delete(responder);
+  closed(): void {
     if (--this.count === 0) this.onNone?.();
   }
 

@@ -1,9 +1,10 @@
 import type { ServerResponse } from 'node:http';
+import type { ListEntry } from '../../list.js';
 import { type Bytes, jsonArray } from '../../message/bytes.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
 import type { Exchange } from '../../session/exchange.js';
 import type { Session } from '../../session/session.js';
-import type { OpenResponses } from './open-responses.js';
+import type { OpenResponses, Sweep, Visited } from './open-responses.js';
 
 /** Written but unsent bytes past which a stream counts as backed up. */
 const BUFFER_BYTES = 256 * 1024;
@@ -19,13 +20,15 @@ const STREAM_HEADERS = {
 };
 
 /** One HTTP response as a session's consumer: plain JSON if that will do, else server-sent events. */
-export class HttpResponder implements Responder {
+export class HttpResponder implements Responder, Visited {
   readonly resumable = true;
   private attachment: Attachment | undefined;
   private exchange: Exchange | undefined;
   private state: 'waiting' | 'streaming' | 'ended' = 'waiting';
   /** Whether nothing has happened since the last sweep. */
   private quiet = false;
+  private sweep: Sweep | undefined;
+  private sweepEntry: ListEntry<Visited> | undefined;
 
   constructor(
     private readonly res: ServerResponse,
@@ -38,7 +41,8 @@ export class HttpResponder implements Responder {
     res.on('close', () => {
       const dropped = this.state !== 'ended';
       this.state = 'ended';
-      responses.closed(this);
+      this.joinSweep(undefined);
+      responses.closed();
       if (dropped) this.attachment?.dropped();
     });
   }
@@ -54,7 +58,7 @@ export class HttpResponder implements Responder {
   await(exchange: Exchange): void {
     this.attachment = exchange;
     this.exchange = exchange;
-    if (this.state === 'waiting' && this.canStream) this.responses.awaitsAnswer(this);
+    if (this.state === 'waiting' && this.canStream) this.joinSweep(this.responses.waiting);
   }
 
   reply(responses: readonly Bytes[]): void {
@@ -89,21 +93,25 @@ export class HttpResponder implements Responder {
     if (res.socket?.writableLength) res.setTimeout(UNREAD_LIMIT_MS, () => res.destroy());
   }
 
-  stillWaiting(): void {
-    if (this.quiet && this.state === 'waiting') this.exchange?.stream();
-    else this.quiet = true;
+  /** A quiet wait becomes a stream, and a quiet stream gets a keep-alive. */
+  visit(): void {
+    const due = this.quiet;
+    this.quiet = !due;
+    if (!due) return;
+    if (this.state === 'waiting') this.exchange?.stream();
+    else if (this.state === 'streaming' && this.res.writableLength === 0) this.res.write(': keep-alive\n\n');
   }
 
-  keepAlive(): void {
-    const due = this.quiet && this.state === 'streaming' && this.res.writableLength === 0;
-    if (due) this.res.write(': keep-alive\n\n');
-    this.quiet = !due;
+  private joinSweep(sweep: Sweep | undefined): void {
+    this.sweep?.members.remove(this.sweepEntry);
+    this.sweep = sweep;
+    this.sweepEntry = sweep?.add(this);
   }
 
   private beginStream(): void {
     this.state = 'streaming';
     this.res.writeHead(200, STREAM_HEADERS);
     this.res.on('drain', () => this.attachment?.drained());
-    this.responses.streams(this);
+    this.joinSweep(this.responses.streaming);
   }
 }
