@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type ResolvedConfig, resolveConfig } from '../config/index.js';
 import { MoorageError } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
@@ -36,6 +37,8 @@ export async function serve(command: readonly string[], options: ServeOptions): 
     throw new MoorageError('CONFIG_INVALID', `No server can run.${reasons.join('') || ' All are disabled.'}`);
   }
 
+  // By default V8 lets garbage grow to three times the live heap, which a full backlog would turn into 200 MiB.
+  setFlagsFromString('--heap-growing-percent=50');
   const logger = createLogger(options.logLevel);
   const { host, port, auth } = options;
   const gateway = await startGateway({ ...config, host, port, auth, onEvent: logEvents(logger) });

@@ -3,6 +3,7 @@ import { cancellation, EMPTY_RESULT } from '../message/build.js';
 import { type Bytes, toText } from '../message/bytes.js';
 import { rawAt } from '../message/edit.js';
 import { type Message, sameId } from '../message/message.js';
+import { IdTable } from './id-table.js';
 import type { Link, LinkListener, LogSource } from './link.js';
 import { Question } from './question.js';
 
@@ -32,13 +33,10 @@ function numberIn(raw: Bytes): number {
  */
 export class Upstream implements LinkListener {
   readonly link: Link;
-  /** By upstream id. Not a `Map`, for the reason given at `List`. */
-  private readonly receivers: Record<number, Receiver> = Object.create(null);
+  private readonly receivers = new IdTable<Receiver>();
   /** Progress that outlives its request, as a task's does. */
   private readonly followers = new Map<number, (notification: Message) => void>();
   private readonly questions = new Set<Question>();
-  /** From 1: some SDK versions ignore a cancellation of id 0. */
-  private nextId = 1;
   private closedWith: MoorageError | undefined;
 
   constructor(
@@ -51,9 +49,13 @@ export class Upstream implements LinkListener {
   /** Returns the request's upstream id. Throws, having sent nothing, if the link cannot take it. */
   send(request: Message, receiver: Receiver): number {
     if (this.closedWith) throw this.closedWith;
-    const id = this.nextId++;
-    this.link.send(request.withToken(id).withId(id));
-    this.receivers[id] = receiver;
+    const id = this.receivers.add(receiver);
+    try {
+      this.link.send(request.withToken(id).withId(id));
+    } catch (error) {
+      this.receivers.take(id);
+      throw error;
+    }
     return id;
   }
 
@@ -76,7 +78,7 @@ export class Upstream implements LinkListener {
 
   /** The receiver hears nothing more; a late answer is ignored. */
   cancel(id: number, reason: string): void {
-    if (this.take(id)) this.post(cancellation(id, reason));
+    if (this.receivers.take(id)) this.post(cancellation(id, reason));
   }
 
   /** Returns the function that stops following. */
@@ -89,7 +91,7 @@ export class Upstream implements LinkListener {
   close(error: MoorageError): Promise<void> {
     this.closedWith = error;
     for (const question of this.questions) question.withdraw('The server is gone');
-    for (const id of Object.keys(this.receivers)) this.failed(Number(id), error);
+    for (const id of this.receivers.keys()) this.failed(id, error);
     return this.link.close();
   }
 
@@ -103,7 +105,7 @@ export class Upstream implements LinkListener {
   }
 
   failed(id: number, error: MoorageError): void {
-    this.take(id)?.fail(error);
+    this.receivers.take(id)?.fail(error);
   }
 
   log(line: string, source: LogSource): void {
@@ -114,15 +116,9 @@ export class Upstream implements LinkListener {
     this.listener.ended(error);
   }
 
-  private take(id: number): Receiver | undefined {
-    const receiver = this.receivers[id];
-    delete this.receivers[id];
-    return receiver;
-  }
-
   private response(response: Message): void {
     const id = numberIn(response.id);
-    if (id > 0) this.take(id)?.answer(response);
+    if (id > 0) this.receivers.take(id)?.answer(response);
     else this.log(`A response to no request: ${toText(response.bytes.slice(0, 500) as Bytes)}`, 'protocol');
   }
 
@@ -142,7 +138,7 @@ export class Upstream implements LinkListener {
 
   private progress(notification: Message): void {
     const id = numberIn(notification.token);
-    const receiver = this.receivers[id];
+    const receiver = this.receivers.get(id);
     if (receiver) receiver.progress(notification);
     else this.followers.get(id)?.(notification);
   }
