@@ -10,17 +10,25 @@ export const RPC_CODES = {
   START_TIMEOUT: 1011,
   ACQUIRE_TIMEOUT: 1012,
   OVERLOADED: 1013,
+  UNREACHABLE: 1014,
+  LOGIN_REQUIRED: 1015,
+  LOGIN_FAILED: 1016,
+  SESSION_REQUIRED: 1017,
+  WRONG_ERA: 1018,
   SERVER_EXITED: 1020,
   STATE_LOST: 1021,
   CALL_TIMEOUT: 1022,
   CANCELLED: 1023,
   SESSION_ENDED: 1024,
   CLOSED: 1025,
+  CONNECTION_LOST: 1026,
+  REMOTE_SESSION_EXPIRED: 1027,
   MESSAGE_TOO_LARGE: 1030,
   MESSAGE_DROPPED: 1031,
   BAD_RESPONSE: 1032,
   QUESTION_REFUSED: 1033,
   SERVER_ERROR: 1040,
+  HTTP_ERROR: 1041,
   LISTEN_FAILED: 1050,
 } as const;
 
@@ -66,6 +74,19 @@ export class ServerExitError extends MoorageError implements Exit {
     this.exitCode = exit.exitCode;
     this.signal = exit.signal;
     this.stderr = exit.stderr;
+  }
+}
+
+/** A remote server answered with an HTTP failure that holds no answer to the request. */
+export class HttpError extends MoorageError {
+  override readonly name = 'HttpError';
+
+  constructor(
+    readonly status: number,
+    message: string,
+    details?: ErrorDetails,
+  ) {
+    super('HTTP_ERROR', message, details);
   }
 }
 

@@ -12,6 +12,7 @@ export type {
 export { loadConfig } from './config/index.js';
 export {
   type ErrorCode,
+  HttpError,
   MoorageError,
   type Outcome,
   RPC_CODES,

@@ -6,8 +6,10 @@ export type Size = number | string;
 
 /** How a server is pooled. Set these beside `command` or `url`, or for all under `moorage.defaults`. */
 export interface ServerSettings {
-  /** Whom a connection serves: one session or scope (`isolated`, the default), or everyone. */
-  mode?: 'isolated' | 'shared';
+  /** Whom a connection serves: one session or scope (`isolated`, the default), one principal, or everyone. */
+  mode?: 'isolated' | 'per-user' | 'shared';
+  /** The protocol era to speak to the server. Default `auto`: the client's own, if the server has it. */
+  era?: 'auto' | 'legacy' | 'modern';
   /** How long a connection that nobody holds stays open. Default 5m. */
   idleTimeout?: Duration;
   /** How long a session outlives its dropped stream. Default 60s. */
@@ -63,6 +65,10 @@ export interface UrlServerConfig extends ServerSettings {
   type?: 'http' | 'sse';
   url: string;
   headers?: Readonly<Record<string, string>>;
+  /** A proxy's URL, or false for none. Default: from `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
+  proxy?: string | false;
+  /** A PEM file of certificate authorities to trust besides the usual ones. */
+  caFile?: string;
   /** Skips this server. */
   disabled?: boolean;
 }
@@ -87,6 +93,8 @@ export interface MoorageConfig {
   maxDormantSessions?: number;
   /** How long a quiet stream goes without a keep-alive comment. Default 15s. */
   keepAliveInterval?: Duration;
+  /** How long `/mcp` waits for a slow server before it answers without it. Default 5s. */
+  mergeTimeout?: Duration;
 }
 
 /** A config as written in code. Its text is literal: only `loadConfig` expands variables. */

@@ -5,6 +5,7 @@ import type { GatewaySettings, Settings } from './types.js';
 
 export const DEFAULT_SETTINGS: Settings = {
   mode: 'isolated',
+  era: 'auto',
   idleTimeout: 5 * MINUTE,
   detachGrace: 60 * SECOND,
   sessionTimeout: 30 * MINUTE,
@@ -29,6 +30,7 @@ export const DEFAULT_GATEWAY: GatewaySettings = {
   allowedOrigins: [],
   maxDormantSessions: 10_000,
   keepAliveInterval: 15 * SECOND,
+  mergeTimeout: 5 * SECOND,
 };
 
 /** Lets code spell "no limit" as `Infinity`, which is what the resolved settings hold. */
@@ -39,7 +41,8 @@ function orUnlimited(limit: z.ZodType<number>): z.ZodType<number> {
 }
 
 export const settingsSchema = closedObject({
-  mode: oneOf('isolated', 'shared'),
+  mode: oneOf('isolated', 'per-user', 'shared'),
+  era: oneOf('auto', 'legacy', 'modern'),
   idleTimeout: duration,
   detachGrace: duration,
   sessionTimeout: positiveDuration,
@@ -80,4 +83,5 @@ export const moorageSchema = closedObject({
   allowedOrigins: listOf(origin),
   maxDormantSessions: count(0),
   keepAliveInterval: positiveDuration,
+  mergeTimeout: positiveDuration,
 }).partial();

@@ -1,6 +1,7 @@
 /** How one server is pooled. Durations are milliseconds; `Infinity` stands for no limit. */
 export interface Settings {
-  readonly mode: 'isolated' | 'shared';
+  readonly mode: 'isolated' | 'per-user' | 'shared';
+  readonly era: 'auto' | 'legacy' | 'modern';
   readonly idleTimeout: number;
   readonly detachGrace: number;
   readonly sessionTimeout: number;
@@ -34,6 +35,10 @@ export interface UrlTarget {
   readonly headers: Readonly<Record<string, string>>;
   /** Undefined when the config leaves it to be found from the URL. */
   readonly transport: 'http' | 'sse' | undefined;
+  /** A proxy's URL, or false for none. Undefined leaves it to `HTTPS_PROXY` and its kin. */
+  readonly proxy?: string | false | undefined;
+  /** A PEM file of certificate authorities to trust besides the usual ones. */
+  readonly caFile?: string | undefined;
 }
 
 /** One server, with every variable expanded and every default applied. */
@@ -50,6 +55,8 @@ export interface GatewaySettings {
   readonly maxDormantSessions: number;
   /** How long a quiet stream goes without a keep-alive comment. */
   readonly keepAliveInterval: number;
+  /** How long an endpoint over several servers waits for a slow one before it answers without it. */
+  readonly mergeTimeout: number;
 }
 
 /** The one shape that the rest of Moorage reads. */

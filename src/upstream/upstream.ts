@@ -112,6 +112,8 @@ export class Upstream implements LinkListener {
     this.listener.log(line, source);
   }
 
+  expired(): void {}
+
   ended(error: MoorageError): void {
     this.listener.ended(error);
   }

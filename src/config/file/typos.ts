@@ -7,7 +7,16 @@ import { entrySchema } from './entry-schema.js';
 const ENTRY_KEYS = [...SETTING_KEYS, ...Object.keys(entrySchema.shape)];
 
 /** Real words, and other programs' keys, that happen to lie one slip away from a key of ours. */
-const LOOKALIKES = new Set(['model', 'modes', 'node', 'code', 'comment', 'enabledTools', 'transports']);
+const LOOKALIKES = new Set([
+  'model',
+  'modes',
+  'node',
+  'code',
+  'comment',
+  'enabledTools',
+  'transports',
+  'extra',
+]);
 
 const SYNONYMS = new Map(Object.entries({ cmd: 'command', arguments: 'args', environment: 'env' }));
 

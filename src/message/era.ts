@@ -1,0 +1,32 @@
+import { type JsonObject, objectIn } from './json.js';
+import type { Message } from './message.js';
+
+export type Era = 'legacy' | 'modern';
+
+export const MODERN_VERSION = '2026-07-28';
+export const LATEST_LEGACY_VERSION = '2025-11-25';
+export const LEGACY_VERSIONS: readonly string[] = [
+  LATEST_LEGACY_VERSION,
+  '2025-06-18',
+  '2025-03-26',
+  '2024-11-05',
+];
+
+/** The keys under `_meta` that the modern era defines. */
+export const META = {
+  version: 'io.modelcontextprotocol/protocolVersion',
+  capabilities: 'io.modelcontextprotocol/clientCapabilities',
+  clientInfo: 'io.modelcontextprotocol/clientInfo',
+  serverInfo: 'io.modelcontextprotocol/serverInfo',
+  logLevel: 'io.modelcontextprotocol/logLevel',
+  subscriptionId: 'io.modelcontextprotocol/subscriptionId',
+} as const;
+
+export function metaOf(message: Message): Readonly<JsonObject> {
+  return objectIn(message.params._meta);
+}
+
+/** A modern request names its protocol version itself. */
+export function isModern(request: Message): boolean {
+  return metaOf(request)[META.version] !== undefined;
+}

@@ -1,0 +1,35 @@
+import type { ServerDefinition } from '../../config/types.js';
+
+/** Whose login a connection uses. */
+export interface LoginContext {
+  /** Undefined for the operator's own login, which a shared connection uses too. */
+  readonly principal?: string | undefined;
+}
+
+/** A 401, or a 403 with a `WWW-Authenticate` header. */
+export interface Challenge {
+  readonly status: number;
+  readonly wwwAuthenticate: string | undefined;
+  /** The `Authorization` value that was refused, if one was sent. */
+  readonly refused: string | undefined;
+}
+
+/** The credentials of one link. */
+export interface Authorizer {
+  /** The `Authorization` value for the next request. It is a promise only while a token is being fetched. */
+  header(): string | undefined | Promise<string | undefined>;
+  /**
+   * Resolves true once `header` has something worth another try, and false if the refusal should stand as it is.
+   * Rejects with `LOGIN_REQUIRED` or `LOGIN_FAILED`.
+   */
+  challenged(challenge: Challenge): Promise<boolean>;
+}
+
+/** `fetch` goes through the server's own proxy and CA settings. */
+export function authorizerFor(
+  _definition: ServerDefinition,
+  _login: LoginContext,
+  _fetch: typeof fetch,
+): Authorizer | undefined {
+  return undefined;
+}
