@@ -1,0 +1,172 @@
+// The HTTP headers in which the modern era mirrors parts of a message, for sender and receiver alike.
+import { isUtf8 } from 'node:buffer';
+import type { IncomingHttpHeaders } from 'node:http';
+import { META, metaOf } from './era.js';
+import { isObject, type JsonObject, objectIn } from './json.js';
+import type { Message } from './message.js';
+
+/** One argument that a tool's `x-mcp-header` annotation mirrors. */
+export interface ParamHeader {
+  /** The whole header name, such as `Mcp-Param-Region`. */
+  readonly name: string;
+  /** The keys that lead to the value from `arguments`. */
+  readonly path: readonly string[];
+}
+
+/** The member of `params` that `Mcp-Name` mirrors. */
+const NAME_KEYS = new Map([
+  ['tools/call', 'name'],
+  ['prompts/get', 'name'],
+  ['resources/read', 'uri'],
+  ['tasks/get', 'taskId'],
+  ['tasks/update', 'taskId'],
+  ['tasks/cancel', 'taskId'],
+]);
+
+const ANNOTATION = 'x-mcp-header';
+const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const MIRRORED_TYPES: readonly unknown[] = ['string', 'integer', 'boolean'];
+/** Keywords that hold a schema or a list of them, and those that hold schemas by name. */
+const SUBSCHEMAS = [
+  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains', 'contentSchema'],
+  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
+  ...['oneOf', 'anyOf', 'allOf', 'not', 'if', 'then', 'else'],
+];
+const NAMED_SUBSCHEMAS = ['patternProperties', 'dependentSchemas', 'dependencies', '$defs', 'definitions'];
+
+/** A schema, and the chain of `properties` keys that leads to it if one does. */
+interface Place {
+  readonly schema: unknown;
+  readonly reachable: boolean;
+  readonly parent?: Place;
+  readonly key?: string;
+}
+
+function pathTo(place: Place): string[] {
+  const path: string[] = [];
+  for (let at = place; at.parent; at = at.parent) path.push(at.key as string);
+  return path.reverse();
+}
+
+function hasMirroredType({ type }: JsonObject): boolean {
+  const types = [type].flat().filter((entry) => entry !== 'null');
+  return types.length > 0 && types.every((entry) => MIRRORED_TYPES.includes(entry));
+}
+
+/** The headers that calls to a tool carry, or why its annotations are invalid. */
+export function paramHeadersOf(tool: JsonObject): readonly ParamHeader[] | string {
+  const found = new Map<string, ParamHeader>();
+  // The list grows as it is read, so no depth of nesting can exhaust the stack.
+  const places: Place[] = [{ schema: tool.inputSchema, reachable: true }];
+  for (const place of places) {
+    const { schema, reachable } = place;
+    if (!isObject(schema)) continue;
+    const name = schema[ANNOTATION];
+    if (name !== undefined) {
+      const subject = `${ANNOTATION} ${JSON.stringify(name).slice(0, 100)}`;
+      if (typeof name !== 'string' || !TOKEN.test(name)) return `${subject} is not a header name`;
+      if (!reachable || !place.parent) return `${subject} is not reached through "properties" alone`;
+      if (!hasMirroredType(schema)) return `${subject} is not on a string, an integer or a boolean`;
+      if (found.has(name.toLowerCase())) return `${subject} is used twice`;
+      found.set(name.toLowerCase(), { name: `Mcp-Param-${name}`, path: pathTo(place) });
+    }
+    for (const [key, child] of Object.entries(objectIn(schema.properties))) {
+      places.push({ schema: child, reachable, parent: place, key });
+    }
+    const others = [
+      ...SUBSCHEMAS.flatMap((keyword) => schema[keyword] ?? []),
+      ...NAMED_SUBSCHEMAS.flatMap((keyword) => Object.values(objectIn(schema[keyword]))),
+    ];
+    for (const child of others) places.push({ schema: child, reachable: false });
+  }
+  return [...found.values()];
+}
+
+const PREFIX = '=?base64?';
+const SUFFIX = '?=';
+const PLAIN = /^[!-~](?:[ -~]*[!-~])?$/;
+const ALLOWED = /^[\t -~]*$/;
+const DECIMAL = /^-?\d+(?:\.\d+)?$/;
+
+function isWrapped(value: string): boolean {
+  return value.startsWith(PREFIX) && value.endsWith(SUFFIX);
+}
+
+function encode(value: string): string {
+  return PLAIN.test(value) && !isWrapped(value)
+    ? value
+    : PREFIX + Buffer.from(value).toString('base64') + SUFFIX;
+}
+
+/** Undefined for a value that no sender may write. */
+function decode(value: string): string | undefined {
+  if (!isWrapped(value)) return ALLOWED.test(value) ? value : undefined;
+  const base64 = value.slice(PREFIX.length, -SUFFIX.length);
+  const bytes = Buffer.from(base64, 'base64');
+  return bytes.toString('base64') === base64 && isUtf8(bytes) ? bytes.toString() : undefined;
+}
+
+/** Undefined for a value that has no header form. A number past 2^53 has lost its digits. */
+function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  const isExact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return isExact || typeof value === 'boolean' ? `${value}` : undefined;
+}
+
+function argumentAt(message: Message, path: readonly string[]): unknown {
+  let value = message.params.arguments;
+  for (const key of path) value = objectIn(value)[key];
+  return value;
+}
+
+function add(headers: string[], name: string, value: unknown): void {
+  const text = textOf(value);
+  if (text !== undefined) headers.push(name, encode(text));
+}
+
+/** Names and values, alternating. `params` are those of the tool that `message` calls. */
+export function headersFor(message: Message, params: readonly ParamHeader[]): string[] {
+  const headers: string[] = [];
+  add(headers, 'MCP-Protocol-Version', metaOf(message)[META.version]);
+  add(headers, 'Mcp-Method', message.method);
+  const nameKey = NAME_KEYS.get(message.method);
+  if (nameKey) add(headers, 'Mcp-Name', message.params[nameKey]);
+  for (const { name, path } of params) add(headers, name, argumentAt(message, path));
+  return headers;
+}
+
+/** The text never quotes a value: arguments can be secrets. */
+function mismatch(name: string, header: unknown, value: unknown, mayBeWrapped: boolean): string | undefined {
+  const expected = textOf(value);
+  if (header === undefined) {
+    return expected === undefined ? undefined : `Header mismatch: the ${name} header is missing`;
+  }
+  const actual = mayBeWrapped ? decode(`${header}`) : `${header}`;
+  if (actual === undefined) return `Header mismatch: the ${name} header is not validly encoded`;
+  if (actual === expected) return undefined;
+  if (expected !== undefined && DECIMAL.test(actual) && Number(actual) === value) return undefined;
+  return `Header mismatch: the ${name} header does not match the body`;
+}
+
+/** Why the version, method and name headers of a modern request contradict its body, if they do. */
+export function standardMismatch(headers: IncomingHttpHeaders, message: Message): string | undefined {
+  const nameKey = NAME_KEYS.get(message.method);
+  return (
+    mismatch('MCP-Protocol-Version', headers['mcp-protocol-version'], metaOf(message)[META.version], false) ??
+    mismatch('Mcp-Method', headers['mcp-method'], message.method, false) ??
+    (nameKey && mismatch('Mcp-Name', headers['mcp-name'], message.params[nameKey], true))
+  );
+}
+
+/** Why the `Mcp-Param-*` headers of a tool call contradict its arguments, if they do. */
+export function paramMismatch(
+  headers: IncomingHttpHeaders,
+  message: Message,
+  params: readonly ParamHeader[],
+): string | undefined {
+  for (const { name, path } of params) {
+    const problem = mismatch(name, headers[name.toLowerCase()], argumentAt(message, path), true);
+    if (problem) return problem;
+  }
+  return undefined;
+}
