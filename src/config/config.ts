@@ -1,3 +1,5 @@
+import type { OAuthSettings } from './types.js';
+
 /** Milliseconds, or text such as `"250ms"`, `"1.5s"`, `"5m"`, `"1h"` or `"2d"`. At most 24 days. */
 export type Duration = number | string;
 
@@ -69,6 +71,8 @@ export interface UrlServerConfig extends ServerSettings {
   proxy?: string | false;
   /** A PEM file of certificate authorities to trust besides the usual ones. */
   caFile?: string;
+  /** How to log in, if the server asks for it; false for never. An `Authorization` header also means never. */
+  oauth?: OAuthSettings | false;
   /** Skips this server. */
   disabled?: boolean;
 }

@@ -49,6 +49,11 @@ export const text = z
 
 export const filledText = text.refine((value) => value.trim() !== '', 'must not be empty.');
 
+export const httpUrl = text.refine(
+  (value) => /^https?:\/\//i.test(value) && URL.canParse(value),
+  'must be a URL that starts with http:// or https://.',
+);
+
 export const serverTable = table('an object of servers by name, such as { "files": { "command": "npx" } }');
 
 export const serverEntry = table('an object with a "command" or a "url"');

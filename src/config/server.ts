@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import {
   closedObject,
   filledText,
   flag,
+  httpUrl,
   listOf,
   mapOf,
   oneOf,
@@ -9,14 +11,10 @@ import {
   text,
   withoutUndefined,
 } from './fields.js';
+import { parseOAuth } from './oauth.js';
 import { ConfigProblem, check, type KeyPath } from './problem.js';
 import { settingsSchema } from './settings.js';
 import type { CommandTarget, Settings, UrlTarget } from './types.js';
-
-export const httpUrl = text.refine(
-  (value) => /^https?:\/\//i.test(value) && URL.canParse(value),
-  'must be a URL that starts with http:// or https://.',
-);
 
 // A bad name is not quoted: it is often a whole "NAME=secret" or "Name: secret" pair.
 const env = mapOf(text.optional()).refine(
@@ -31,6 +29,11 @@ const headers = mapOf(
   'has a name that HTTP does not allow. Write each header as "Name": "value".',
 );
 
+const proxy = z.custom<string | false>(
+  (value) => value === false || httpUrl.safeParse(value).success,
+  'must be a URL that starts with http:// or https://, or false.',
+);
+
 const serverSchema = closedObject({
   type: oneOf('stdio', 'http', 'sse'),
   command: filledText,
@@ -39,6 +42,9 @@ const serverSchema = closedObject({
   cwd: filledText,
   url: httpUrl,
   headers,
+  proxy,
+  caFile: filledText,
+  oauth: z.unknown(),
   disabled: flag,
   unavailable: filledText,
   ...settingsSchema.shape,
@@ -61,7 +67,8 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
   if (check(serverEntry, value, path).disabled === true) return { state: 'disabled' };
 
   const server = check(serverSchema, value, path);
-  const { type, command, args, env, cwd, url, headers, disabled: _, unavailable, ...given } = server;
+  const { type, command, args, env, cwd, disabled: _, unavailable, ...rest } = server;
+  const { url, headers, proxy, caFile, oauth, ...given } = rest;
   if (unavailable !== undefined) return { state: 'unavailable', reason: unavailable };
 
   const settings = withoutUndefined(given);
@@ -74,7 +81,7 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
       );
   };
   if (command !== undefined) {
-    refuse('command', { url, headers, type: type === 'stdio' ? undefined : type });
+    refuse('command', { url, headers, proxy, caFile, oauth, type: type === 'stdio' ? undefined : type });
     const target: CommandTarget = {
       type: 'stdio',
       command,
@@ -86,8 +93,14 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
   }
   if (url !== undefined) {
     refuse('url', { args, env, cwd, type: type === 'stdio' ? type : undefined });
-    const transport = type as UrlTarget['transport'];
-    return { state: 'ready', target: { type: 'remote', url, headers: headers ?? {}, transport }, settings };
+    const target: UrlTarget = {
+      type: 'remote',
+      url,
+      headers: headers ?? {},
+      transport: type as UrlTarget['transport'],
+      ...withoutUndefined({ proxy, caFile, oauth: parseOAuth(oauth, [...path, 'oauth']) }),
+    };
+    return { state: 'ready', target, settings };
   }
   throw new ConfigProblem(path, 'needs a "command" to start or a "url" to connect to.');
 }

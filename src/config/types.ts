@@ -29,6 +29,27 @@ export interface CommandTarget {
   readonly cwd: string | undefined;
 }
 
+/** How Moorage logs in to a remote server. Most servers need none of this. */
+export interface OAuthSettings {
+  /** `client_credentials` logs in as the client itself, with no person. Default `authorization_code`. */
+  readonly grant?: 'authorization_code' | 'client_credentials';
+  /** A client that is already registered. Default: Moorage registers one. */
+  readonly clientId?: string;
+  readonly clientSecret?: string;
+  /** An RSA or EC key in PEM form, which signs a JWT in place of a secret. */
+  readonly privateKey?: string;
+  /** The https URL of your client ID metadata document, for authorization servers that accept one. */
+  readonly clientMetadataUrl?: string;
+  /** The only authorization server to deal with. Default: the one that the server names. */
+  readonly issuer?: string;
+  /** Scopes to ask for, besides any that the server demands. Default: those that the server lists. */
+  readonly scopes?: readonly string[];
+  /** The loopback port that the browser returns to, as `http://localhost:PORT/callback`. Default: a free one. */
+  readonly callbackPort?: number;
+  /** The whole redirect URI, where the client is registered with another. */
+  readonly redirectUri?: string;
+}
+
 export interface UrlTarget {
   readonly type: 'remote';
   readonly url: string;
@@ -39,6 +60,8 @@ export interface UrlTarget {
   readonly proxy?: string | false | undefined;
   /** A PEM file of certificate authorities to trust besides the usual ones. */
   readonly caFile?: string | undefined;
+  /** False switches OAuth off. Undefined leaves everything to discovery. */
+  readonly oauth?: OAuthSettings | false | undefined;
 }
 
 /** One server, with every variable expanded and every default applied. */

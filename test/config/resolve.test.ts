@@ -13,6 +13,7 @@ test('applies every default, and ignores other top-level keys', () => {
         target: { type: 'stdio', command: 'x', args: [], env: {} },
         settings: {
           mode: 'isolated',
+          era: 'auto',
           idleTimeout: 300_000,
           detachGrace: 60_000,
           sessionTimeout: 1_800_000,
@@ -33,7 +34,13 @@ test('applies every default, and ignores other top-level keys', () => {
       },
     ],
     unavailable: [],
-    gateway: { allowedHosts: [], allowedOrigins: [], maxDormantSessions: 10_000, keepAliveInterval: 15_000 },
+    gateway: {
+      allowedHosts: [],
+      allowedOrigins: [],
+      maxDormantSessions: 10_000,
+      keepAliveInterval: 15_000,
+      mergeTimeout: 5000,
+    },
   });
 });
 
@@ -85,7 +92,7 @@ test.each([
   ['maxConnections', 0, 'must be a whole number'],
   ['maxConcurrency', 1.5, 'must be a whole number'],
   ['maxMessageBytes', '257MiB', 'must be at most 256MiB'],
-  ['mode', 'pooled', 'must be "isolated" or "shared"'],
+  ['mode', 'pooled', 'must be "isolated" or "per-user" or "shared"'],
   ['inheritEnv', 'true', 'must be true or false'],
   ['args', '-y', 'must be a list'],
   ['url', 'http://localhost/', 'does not fit a server with a "command"'],

@@ -1,11 +1,12 @@
 import { parseEnv } from 'node:util';
 import { messageOf } from '../../errors.js';
 import type { CommandServerConfig, ServerConfig, UrlServerConfig } from '../config.js';
-import { isTable, serverEntry, type Table, withoutUndefined } from '../fields.js';
+import { httpUrl, isTable, serverEntry, type Table, withoutUndefined } from '../fields.js';
 import { ConfigProblem, check, type KeyPath } from '../problem.js';
-import { httpUrl, parseServer } from '../server.js';
+import { parseServer } from '../server.js';
 import { expandHome, type FileContext, resolvePath } from './context.js';
 import { readText } from './document.js';
+import { readOAuth } from './entry-oauth.js';
 import { type Entry, entrySchema } from './entry-schema.js';
 import { readSettings } from './entry-settings.js';
 import { refuseEntryTypos } from './typos.js';
@@ -34,10 +35,11 @@ export function readEntry(value: unknown, path: KeyPath, context: FileContext): 
   const expander = new Expander(context);
   const target =
     key && (key === 'command' ? readCommand(entry, expander, context) : readUrl(entry, key, expander));
+  const access = target && 'url' in target && readAccess(raw, path, expander, context);
   if (expander.obstacles.size > 0) return { unavailable: [...expander.obstacles].join(' ') };
   if (key && target && 'url' in target) check(httpUrl, target.url, [...path, key]);
 
-  const server = { ...target, ...(type && type !== 'detect' && { type }), ...settings };
+  const server = { ...target, ...access, ...(type && type !== 'detect' && { type }), ...settings };
   parseServer(server, path);
   return server as ServerConfig;
 }
@@ -98,6 +100,18 @@ function readUrl(entry: Entry, key: 'httpUrl' | 'serverUrl' | 'url', expander: E
 
   const url = expander.text(entry[key] ?? '', [key]).trim();
   return { ...(key === 'httpUrl' && { type: 'http' }), url, headers };
+}
+
+/** How a URL is reached and logged in to. A value of the wrong type is left for `parseServer` to refuse. */
+function readAccess(raw: Table, path: KeyPath, expander: Expander, context: FileContext): Table {
+  const expand = (key: string): unknown =>
+    typeof raw[key] === 'string' ? expander.text(raw[key], [key]) || undefined : (raw[key] ?? undefined);
+  const caFile = expand('caFile');
+  return withoutUndefined({
+    proxy: expand('proxy'),
+    caFile: typeof caFile === 'string' ? resolvePath(caFile, context) : caFile,
+    oauth: readOAuth(raw, path, expander, context),
+  });
 }
 
 /** People paste the token itself where its variable's name belongs, so only a likely name is repeated. */

@@ -4,7 +4,7 @@ import { moorageSchema, SETTING_KEYS } from '../settings.js';
 import { closestKey, didYouMean } from '../spelling.js';
 import { entrySchema } from './entry-schema.js';
 
-const ENTRY_KEYS = [...SETTING_KEYS, ...Object.keys(entrySchema.shape)];
+const ENTRY_KEYS = [...SETTING_KEYS, ...Object.keys(entrySchema.shape), 'proxy', 'caFile', 'oauth'];
 
 /** Real words, and other programs' keys, that happen to lie one slip away from a key of ours. */
 const LOOKALIKES = new Set([
@@ -16,6 +16,8 @@ const LOOKALIKES = new Set([
   'enabledTools',
   'transports',
   'extra',
+  'auth',
+  'oauth2',
 ]);
 
 const SYNONYMS = new Map(Object.entries({ cmd: 'command', arguments: 'args', environment: 'env' }));

@@ -1,9 +1,14 @@
 import type { ServerDefinition } from '../../config/types.js';
+import type { AuthorizeHook } from './hook.js';
+
+export type { AuthorizeHook, AuthorizeRequest } from './hook.js';
 
 /** Whose login a connection uses. */
 export interface LoginContext {
   /** Undefined for the operator's own login, which a shared connection uses too. */
   readonly principal?: string | undefined;
+  /** Without it, a server that wants a new login fails with `LOGIN_REQUIRED`. */
+  readonly onAuthorize?: AuthorizeHook | undefined;
 }
 
 /** A 401, or a 403 with a `WWW-Authenticate` header. */

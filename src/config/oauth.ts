@@ -1,0 +1,57 @@
+import { createPrivateKey } from 'node:crypto';
+import { z } from 'zod';
+import { closedObject, filledText, httpUrl, listOf, oneOf, text, withoutUndefined } from './fields.js';
+import { ConfigProblem, check, type KeyPath } from './problem.js';
+import type { OAuthSettings } from './types.js';
+
+const PORT = 'must be a port number from 1 to 65535.';
+
+export function isLoopbackUrl(url: URL): boolean {
+  return /^(?:(?:.+\.)?localhost|127\.0\.0\.1|\[::1\])$/.test(url.hostname);
+}
+
+/** OAuth sends codes and secrets only over TLS, or within this machine. */
+export function isSecureUrl(value: string): boolean {
+  if (!URL.canParse(value)) return false;
+  const url = new URL(value);
+  return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopbackUrl(url));
+}
+
+function isSigningKey(pem: string): boolean {
+  try {
+    return ['rsa', 'ec'].includes(createPrivateKey(pem).asymmetricKeyType ?? '');
+  } catch {
+    return false;
+  }
+}
+
+export const oauthSchema = closedObject({
+  grant: oneOf('authorization_code', 'client_credentials'),
+  clientId: filledText,
+  clientSecret: filledText,
+  privateKey: text.refine(isSigningKey, 'must be an RSA or EC private key in PEM form, with no passphrase.'),
+  clientMetadataUrl: text.regex(/^https:\/\/[^/\s]+\/\S+$/, 'must be an https:// URL with a path.'),
+  issuer: httpUrl,
+  scopes: listOf(text.regex(/^[!#-[\]-~]+$/, 'must be one scope, without spaces or quotes.')),
+  callbackPort: z.int(PORT).min(1, PORT).max(65_535, PORT),
+  redirectUri: text.refine(isSecureUrl, 'must be an https:// URL, or an http:// URL on localhost.'),
+}).partial();
+
+export function parseOAuth(value: unknown, path: KeyPath): OAuthSettings | false | undefined {
+  if (value === undefined || value === false) return value;
+  const oauth = withoutUndefined(check(oauthSchema, value, path));
+  const hasProof = oauth.clientSecret !== undefined || oauth.privateKey !== undefined;
+  if (oauth.clientSecret !== undefined && oauth.privateKey !== undefined) {
+    throw new ConfigProblem(path, 'takes a "clientSecret" or a "privateKey", not both.');
+  }
+  if (hasProof && oauth.clientId === undefined) {
+    throw new ConfigProblem(path, 'needs the "clientId" that its secret or key belongs to.');
+  }
+  if (oauth.grant === 'client_credentials' && !hasProof) {
+    throw new ConfigProblem(
+      [...path, 'grant'],
+      'needs a "clientId", and a "clientSecret" or a "privateKey".',
+    );
+  }
+  return oauth;
+}

@@ -1,0 +1,21 @@
+/** A login that needs a person. */
+export interface AuthorizeRequest {
+  readonly server: string;
+  /** Whose login it is; undefined for the operator's own. */
+  readonly principal: string | undefined;
+  /** The page to send the person to. It is always an http(s) URL. */
+  readonly url: string;
+  /** Where their browser goes afterwards. */
+  readonly redirectUri: string;
+  /** Aborts once the login is over, however it ended. */
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Shows a person the login page. If it returns nothing, Moorage waits for their browser on loopback.
+ * A program that receives the redirect itself returns the URL that the browser came back to.
+ */
+export type AuthorizeHook = (request: AuthorizeRequest) => Returned | Promise<Returned>;
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a hook that only prints the URL returns void
+type Returned = string | URL | undefined | void;
