@@ -34,7 +34,7 @@ export interface ConnectionOwner<R extends Resource> {
   place(lease: Lease<R>): void;
   limitWait(lease: Lease<R>, cap: 'maxConnections' | 'maxConcurrency'): void;
   started(connection: Connection<R>): void;
-  /** The connection has no more work, so it may suit a waiter or make room for one. */
+  /** The connection runs no call, so it may suit a waiter or make room for one. */
   freed(connection: Connection<R>): void;
   unlist(connection: Connection<R>): void;
   closed(connection: Connection<R>): void;
@@ -128,7 +128,9 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   retire(reason: CloseReason): void {
     if (this.closeReason !== undefined) return;
     this.unlist(reason, undefined);
-    for (const lease of [...this.queue]) if (lease.claim) this.placeElsewhere(lease);
+    // After a release the key names a fresh scope, which must not get the calls that were meant for this one.
+    if (reason !== 'released')
+      for (const lease of [...this.queue]) if (lease.claim) this.placeElsewhere(lease);
     this.settle();
   }
 
@@ -155,8 +157,10 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
 
   /** Moves to the state that the leases call for. */
   settle(): void {
-    if (!this.isOpen || this.work.size > 0) return;
-    if (this.owner.draining) this.close(this.closeReason ?? 'shutdown');
+    if (!this.isOpen) return;
+    if (this.work.size > 0) {
+      if (this.state === 'busy' && this.runningCalls === 0) this.owner.freed(this);
+    } else if (this.owner.draining) this.close(this.closeReason ?? 'shutdown');
     else if (this.closeReason !== undefined) {
       if (![...this.holds].some((lease) => lease.kind === 'pin')) this.close(this.closeReason);
     } else if (this.state !== 'starting') {
@@ -184,7 +188,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   }
 
   private listFor(lease: Lease<R>): List<Lease<R>> {
-    return lease.kind === 'pin' || lease.kind === 'session' ? this.holds : this.work;
+    return lease.isWork ? this.work : this.holds;
   }
 
   private hasFreeTurn(): boolean {
@@ -202,9 +206,18 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     // A holder may release from within `granted`; the loop below then carries on instead of recursing.
     if (this.granting) return;
     this.granting = true;
+    do this.grantInOrder();
+    while (this.isOpen && this.queue.size > 0 && this.hasFreeTurn());
+    this.granting = false;
+  }
+
+  /** One pass over the queue. No call passes an earlier one, even if a turn comes free on the way. */
+  private grantInOrder(): void {
+    let blocked = false;
     for (const lease of this.queue) {
       if (!this.isOpen) break;
-      if (lease.kind === 'call' && !this.hasFreeTurn()) {
+      if (lease.kind === 'call' && (blocked || !this.hasFreeTurn())) {
+        blocked = true;
         // Those behind a waiter that already has its timer have theirs too.
         if (lease.waitTimer !== undefined) break;
         this.owner.limitWait(lease, 'maxConcurrency');
@@ -215,7 +228,6 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
         this.grant(lease);
       }
     }
-    this.granting = false;
   }
 
   private placeElsewhere(lease: Lease<R>): void {

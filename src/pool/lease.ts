@@ -55,6 +55,11 @@ export class Lease<R extends Resource> {
     readonly claim: Claim<R> | undefined,
   ) {}
 
+  /** Whether a drain waits for it. */
+  get isWork(): boolean {
+    return this.kind !== 'pin' && this.kind !== 'session';
+  }
+
   /** Gives the connection back, or gives up waiting for it. Later calls do nothing. */
   release(): void {
     const { place } = this;

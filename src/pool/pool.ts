@@ -75,6 +75,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     this.empty ??= new Promise((resolve) => {
       this.onEmpty = resolve;
     });
+    for (const lease of [...this.leases()]) if (!lease.isWork) lease.refuse(this.closedError());
     for (const connection of [...this.connections]) connection.settle();
     this.checkEmpty();
     await atMost(timeout, this.empty);
@@ -185,7 +186,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
       const [spare] = open
         .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
         .sort((a, b) => a.idleSince - b.idleSince);
-      const [offer] = this.offers;
+      // An offer made during a start stands until that is over.
+      const offer = [...this.offers].find(([lease]) => lease.state !== 'waiting');
       if (spare) {
         spare.retire('capacity');
       } else if (offer) {
