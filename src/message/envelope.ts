@@ -1,4 +1,5 @@
 import type { Bytes } from './bytes.js';
+import { META } from './era.js';
 import { eachMember, isObjectAt, type Span, skipValue } from './scan.js';
 
 /** Where the parts that Moorage rewrites lie. */
@@ -42,9 +43,22 @@ class Keys {
 const MESSAGE_KEYS = new Keys(['jsonrpc', 'id', 'method', 'params', 'result', 'error']);
 const PARAMS_KEYS = new Keys(
   ['_meta', 'progressToken'],
-  ['name', 'uri', 'level', 'task', 'taskId', 'requestId', 'arguments'],
+  [
+    'name',
+    'uri',
+    'level',
+    'task',
+    'taskId',
+    'requestId',
+    'arguments',
+    'protocolVersion',
+    'capabilities',
+    'notifications',
+    'requestState',
+    'inputResponses',
+  ],
 );
-const META_KEYS = new Keys(['progressToken']);
+const META_KEYS = new Keys(['progressToken', ...Object.values(META)]);
 
 function readLevel(json: Bytes, start: number, keys: Keys, envelope: Envelope): number {
   let seen = 0;

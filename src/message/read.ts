@@ -104,13 +104,16 @@ export function readMessages(bytes: Bytes, strict = true): Message | Message[] {
   return isArrayAt(bytes, start) ? readBatch(bytes, start, strict) : readMessage(bytes, strict);
 }
 
-const ID_THEN_RESULT = /^(\{"jsonrpc": ?"2\.0", ?"id": ?)(\d+), ?"result":/;
+const ID_THEN_RESULT = /^(\{"jsonrpc": ?"2\.0", ?"id": ?)(\d+), ?"result": ?\{/;
 const TRAILING_ID = /(,"jsonrpc":"2\.0","id":)(\d+)\}$|(,"id":)(\d+),"jsonrpc":"2\.0"\}$/;
 const TRAILER_BYTES = 48;
 
-/** The id of a result laid out as the official SDKs write it, found from its two ends alone. */
+/**
+ * The id of a result laid out as the official SDKs write it, found from its two ends alone. The result must be
+ * an object: some servers put `"result":null` before an error.
+ */
 function resultIdSpan(line: Bytes): Span | undefined {
-  if (line.startsWith('{"result":')) {
+  if (line.startsWith('{"result":{')) {
     const offset = Math.max(0, line.length - TRAILER_BYTES);
     const match = TRAILING_ID.exec(line.slice(offset));
     if (!match) return undefined;
@@ -118,7 +121,7 @@ function resultIdSpan(line: Bytes): Span | undefined {
     return { start, end: start + ((match[2] ?? match[4]) as string).length };
   }
   const match = ID_THEN_RESULT.exec(line);
-  if (!match || !line.endsWith('}')) return undefined;
+  if (!match || !line.endsWith('}}')) return undefined;
   const start = (match[1] as string).length;
   return { start, end: start + (match[2] as string).length };
 }
