@@ -22,7 +22,7 @@ export class Call extends Work implements Receiver, Cancellable {
     private readonly caller: Caller,
     private readonly rule: Rule,
     /** The connection that the request must go to, if not any that the route may use. */
-    private readonly pinned: ServerConnection | undefined,
+    private pinned: ServerConnection | undefined,
   ) {
     super(route);
   }
@@ -32,12 +32,10 @@ export class Call extends Work implements Receiver, Cancellable {
   }
 
   start(): void {
-    const { route, rule, pinned } = this;
+    const { route } = this;
     route.beginUse();
     if (this.caller.timeout !== undefined) route.server.deadlines.set(this, this.caller.timeout);
-    if (this.failIfStateLost()) return;
-    const lease = pinned ? pinned.lease(rule.kind, this) : route.server.pool.acquire(route, rule.kind, this);
-    this.lease ??= lease;
+    this.acquire();
   }
 
   granted(lease: ServerLease, connection: ServerConnection): void {
@@ -46,6 +44,11 @@ export class Call extends Work implements Receiver, Cancellable {
     this.connection = connection;
     // The state may have been lost while this call waited.
     if (this.failIfStateLost()) return;
+    // The connection has since been given another client's roots.
+    if (rule.kind === 'call' && this.pinned && connection.resource.isReservedAgainst(route)) {
+      this.moveOn();
+      return;
+    }
     const home = route.settleOn(connection);
     if (rule.atHome && home !== connection) {
       home.lease(rule.kind, this);
@@ -96,6 +99,22 @@ export class Call extends Work implements Receiver, Cancellable {
     const message = `Server "${name}" did not answer ${this.request.method} within ${limit}`;
     const outcome = this.cancel(message) ? 'unknown' : 'not-sent';
     this.caller.fail(new MoorageError('CALL_TIMEOUT', message, { outcome }));
+  }
+
+  private acquire(): void {
+    const { route, rule, pinned } = this;
+    if (this.failIfStateLost()) return;
+    const lease = pinned ? pinned.lease(rule.kind, this) : route.server.pool.acquire(route, rule.kind, this);
+    this.lease ??= lease;
+  }
+
+  /** Takes a request that has not run to another connection. */
+  private moveOn(): void {
+    const { lease } = this;
+    this.lease = this.pinned = this.connection = undefined;
+    this.isRunning = false;
+    lease?.release();
+    if (!this.finished) this.acquire();
   }
 
   private send(request: Message, connection: ServerConnection): void {

@@ -19,6 +19,8 @@ import type { Task } from './task.js';
 import { bystander, type ServerConnection, type ServerLease } from './work.js';
 
 const RESUBSCRIBE_RETRY_MS = 5000;
+/** Notifications that may wait for a connection. */
+const MAX_WAITING_VISITS = 100;
 
 export interface RouteOptions extends Identity {
   readonly label: string;
@@ -49,8 +51,8 @@ export class Route implements Channel, Claim<Switchboard> {
   /** Open calls and explicit leases. */
   private uses = 0;
   private retryTimer: Timer;
-  /** The wait for a new home for the subscriptions. */
-  private restoring: ServerLease | undefined;
+  /** Leases of the route's own that may still be waiting for a connection. */
+  private visits: ServerLease[] = [];
   private placement: { definition: ServerDefinition; owner: Owner; key: string } | undefined;
 
   constructor(
@@ -114,7 +116,16 @@ export class Route implements Channel, Claim<Switchboard> {
     if (message.method === 'notifications/roots/list_changed') {
       if (this.home?.resource.servesOnly(this)) this.home.resource.post(message);
     } else if (this.handshake && !(this.isShared && message.method === 'notifications/progress')) {
-      this.visit((connection) => connection.resource.post(message));
+      const dropped = (why: string): void =>
+        this.audience.notification(warning(`A notification was not passed on: ${why}`));
+      if (this.visits.length >= MAX_WAITING_VISITS && this.visits[0]?.state === 'waiting') {
+        dropped(`${MAX_WAITING_VISITS} are already waiting for the server`);
+      } else {
+        this.visit(
+          (connection) => connection.resource.post(message),
+          (error) => dropped(error.code),
+        );
+      }
     }
   }
 
@@ -265,7 +276,7 @@ export class Route implements Channel, Claim<Switchboard> {
       task.abandon();
       task.forget();
     }
-    this.restoring?.release();
+    for (const lease of this.visits.splice(0)) lease.release();
     for (const connection of [...this.server.pool.connections]) {
       if (connection.resource.belongsTo(this)) connection.retire(reason);
     }
@@ -273,18 +284,17 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   /** Holds a connection just long enough to settle on it and run `use`. */
-  private visit(
-    use: (connection: ServerConnection) => void,
-    failed?: (error: MoorageError) => void,
-  ): ServerLease {
-    return this.server.pool.acquire(this, 'control', {
+  private visit(use: (connection: ServerConnection) => void, failed: (error: MoorageError) => void): void {
+    this.visits = this.visits.filter((lease) => lease.state === 'waiting');
+    const visit = this.server.pool.acquire(this, 'control', {
       label: this.label,
       granted: (lease, connection) => {
         if (this.active) use(this.settleOn(connection));
         lease.release();
       },
-      refused: (error) => failed?.(error),
+      refused: failed,
     });
+    if (visit.state === 'waiting') this.visits.push(visit);
   }
 
   private retryIn(delay: number): void {
@@ -296,8 +306,7 @@ export class Route implements Channel, Claim<Switchboard> {
   /** A subscriber may never send another request, so it cannot be left to one to find a new home. */
   private restoreSubscriptions(): void {
     if (this.home || this.subscriptions.size === 0 || !this.active) return;
-    this.restoring?.release();
-    this.restoring = this.visit(
+    this.visit(
       () => {},
       (error) => {
         this.audience.notification(

@@ -44,5 +44,8 @@ export async function letRootsSettle(
 
 /** No caller's request has been sent when a start fails. */
 export function asStartError(error: MoorageError): MoorageError {
-  return error instanceof ServerExitError ? new ServerExitError('START_FAILED', error.message, error) : error;
+  if (error instanceof ServerExitError) return new ServerExitError('START_FAILED', error.message, error);
+  return error.outcome === 'unknown'
+    ? new MoorageError('START_FAILED', error.message, { cause: error })
+    : error;
 }

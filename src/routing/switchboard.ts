@@ -13,6 +13,7 @@ import { Dispatcher } from './dispatcher.js';
 import type { Handshake } from './handshake.js';
 import type { Owner } from './key.js';
 import { reaches } from './log-level.js';
+import { LogLimit } from './log-limit.js';
 import { PrivateState } from './private-state.js';
 import type { Route } from './route.js';
 import type { Server } from './server.js';
@@ -39,6 +40,7 @@ export class Switchboard implements Resource {
 
   private link: Upstream | undefined;
   private readonly privateState: PrivateState | undefined;
+  private readonly logLimit = new LogLimit((notice) => this.emitLog(notice, 'protocol'));
   private lossRecorded = false;
   private startTimer: Timer;
 
@@ -120,6 +122,7 @@ export class Switchboard implements Resource {
     const closed = this.link?.close(error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' }));
     for (const task of [...this.tasks.values()]) task.forget();
     await closed;
+    this.logLimit.flush();
     const connection = this.connection.id;
     events.emit({ type: 'connection.closed', server: name, connection, reason, error: error?.message });
   }
@@ -129,6 +132,10 @@ export class Switchboard implements Resource {
     if (!this.isShared) return true;
     if (this.reservedFor) return this.reservedFor === route;
     return kind !== 'call' || !this.server.asksQuestions || this.attribution.onlyWorkOf(route);
+  }
+
+  isReservedAgainst(route: Route): boolean {
+    return this.reservedFor !== undefined && this.reservedFor !== route;
   }
 
   /** Whether no other client can be affected by what `route` does here. */
@@ -190,6 +197,10 @@ export class Switchboard implements Resource {
   }
 
   log(line: string, source: LogSource): void {
+    if (this.logLimit.admits(line)) this.emitLog(line, source);
+  }
+
+  private emitLog(line: string, source: LogSource): void {
     const { name, events } = this.server;
     events.emit({ type: 'server.log', server: name, connection: this.connection.id, source, line });
   }

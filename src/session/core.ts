@@ -27,7 +27,7 @@ export class Core {
 
   reload(config: ResolvedConfig): void {
     this.servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
-    this.sessions.maxDormant = config.gateway.maxDormantSessions;
+    this.sessions.limitDormant(config.gateway.maxDormantSessions);
     this.config = config;
   }
 

@@ -37,13 +37,10 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
       from.stream === 0
         ? this.main
         : (this.requestStreams.get(from.stream) ?? new Stream(from.stream, this, []));
-    this.attached();
     const more = stream.rewind(from);
     if (more && stream !== this.main) this.requestStreams.set(from.stream, stream);
     if (!more) this.spent(stream);
-    const attachment = more ? stream.attach(consumer) : 'finished';
-    this.presence.detach();
-    return attachment;
+    return more ? stream.attach(consumer) : 'finished';
   }
 
   /** Frees every event. Streams that come back are told what they missed. */

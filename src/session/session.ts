@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { MoorageError } from '../errors.js';
 import type { SessionEndReason } from '../events.js';
 import { List } from '../list.js';
+import { failure } from '../message/build.js';
 import { rawAt } from '../message/edit.js';
 import { type Message, sameId } from '../message/message.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
@@ -12,6 +14,8 @@ import { Outbox, type OutboxListener } from './outbox.js';
 import { PendingRequest, type RequestHost } from './pending-request.js';
 import { Presence, type PresenceListener } from './presence.js';
 import { Questions } from './questions.js';
+
+const SESSION_ENDED = failure(new MoorageError('SESSION_ENDED', 'The session has ended'));
 
 export type SessionState = 'live' | 'dormant' | 'ended';
 
@@ -80,7 +84,10 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
 
   resume(lastEventId: string, consumer: Consumer): Attachment | 'finished' | 'unknown' {
     this.wake();
-    return this.outbox.resume(lastEventId, consumer);
+    this.presence.attach();
+    const attachment = this.outbox.resume(lastEventId, consumer);
+    this.presence.detach();
+    return attachment;
   }
 
   /** Ends the session for good. Its running calls are cancelled upstream. */
@@ -145,8 +152,9 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   }
 
   private handle(message: Message, destination: Destination): void {
-    if (this.state === 'ended') return;
-    if (message.kind === 'request') {
+    if (this.state === 'ended') {
+      if (message.kind === 'request') destination.respond(message.id, SESSION_ENDED.withId(message.id).bytes);
+    } else if (message.kind === 'request') {
       if (message.method === 'initialize' && this.handshakes++ === 0) {
         this.protocolVersion = String(message.params.protocolVersion);
       }

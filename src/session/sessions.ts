@@ -12,7 +12,12 @@ export class Sessions {
   private readonly dormant = new Map<Session, number>();
   private timer: Timer;
 
-  constructor(public maxDormant: number) {}
+  constructor(private maxDormant: number) {}
+
+  limitDormant(max: number): void {
+    this.maxDormant = max;
+    this.reap();
+  }
 
   get counts(): { live: number; dormant: number } {
     return { live: this.byId.size - this.dormant.size, dormant: this.dormant.size };

@@ -67,9 +67,9 @@ export class Stream {
   }
 
   /** Empty bytes settle a cancelled request, which gets no response. */
-  respond(requestId: Bytes, bytes: Bytes): void {
+  respond(requestId: Bytes, bytes: Bytes, kind: 'response' | 'stand-in' = 'response'): void {
     this.owed?.splice(this.owed.indexOf(requestId), 1);
-    this.push('response', bytes, requestId, undefined);
+    this.push(kind, bytes, requestId, undefined);
   }
 
   /**
@@ -112,7 +112,7 @@ export class Stream {
     const lost = this.owed ? from.owed.filter((id) => !coming.has(id)) : [];
     this.owed?.push(...lost);
     this.missed = Math.max(0, this.missed - lost.length);
-    for (const id of lost) this.respond(id, RESPONSE_DROPPED.withId(id).bytes);
+    for (const id of lost) this.respond(id, RESPONSE_DROPPED.withId(id).bytes, 'stand-in');
     return !this.isFinished;
   }
 
@@ -230,7 +230,8 @@ export class Stream {
 
   private write(consumer: Consumer, event: QueuedEvent): void {
     this.unwritten.delete(event);
-    if (consumer.resumable) {
+    // A request stream's stand-ins can be made again from an event id, so they push out no real event.
+    if (consumer.resumable && !(event.kind === 'stand-in' && this.owed)) {
       this.written.add(event);
       this.host.backlog.keepForReplay(event);
     } else {

@@ -42,7 +42,11 @@ export class HttpClient {
 
   /** Text is sent as it is. */
   post(body: object | string, headers?: Headers): Reply {
-    return this.send({ method: 'POST', headers, body: typeof body === 'string' ? body : JSON.stringify(body) });
+    return this.send({
+      method: 'POST',
+      headers,
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+    });
   }
 
   async handshake(params?: object): Promise<this> {

@@ -38,13 +38,20 @@ export class HttpResponder implements Responder, Visited {
     private readonly isBatch: boolean,
   ) {
     responses.opened();
-    res.on('close', () => {
+    const closed = (): void => {
       const dropped = this.state !== 'ended';
       this.state = 'ended';
       this.joinSweep(undefined);
       responses.closed();
       if (dropped) this.attachment?.dropped();
-    });
+    };
+    res.on('close', closed);
+    // A pipelined response hears of its socket's end only once its turn has come.
+    if (!res.socket) {
+      const { socket } = res.req;
+      socket.setMaxListeners(0).once('close', closed);
+      res.once('socket', () => socket.off('close', closed));
+    }
   }
 
   get hasBegun(): boolean {
