@@ -73,6 +73,8 @@ export interface UrlServerConfig extends ServerSettings {
   caFile?: string;
   /** How to log in, if the server asks for it; false for never. An `Authorization` header also means never. */
   oauth?: OAuthSettings | false;
+  /** Set by `loadConfig`, so that an error can name the `moorage login` command to run. */
+  configFile?: string;
   /** Skips this server. */
   disabled?: boolean;
 }

@@ -45,6 +45,7 @@ const serverSchema = closedObject({
   proxy,
   caFile: filledText,
   oauth: z.unknown(),
+  configFile: filledText,
   disabled: flag,
   unavailable: filledText,
   ...settingsSchema.shape,
@@ -68,7 +69,7 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
 
   const server = check(serverSchema, value, path);
   const { type, command, args, env, cwd, disabled: _, unavailable, ...rest } = server;
-  const { url, headers, proxy, caFile, oauth, ...given } = rest;
+  const { url, headers, proxy, caFile, oauth, configFile, ...given } = rest;
   if (unavailable !== undefined) return { state: 'unavailable', reason: unavailable };
 
   const settings = withoutUndefined(given);
@@ -81,7 +82,15 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
       );
   };
   if (command !== undefined) {
-    refuse('command', { url, headers, proxy, caFile, oauth, type: type === 'stdio' ? undefined : type });
+    refuse('command', {
+      url,
+      headers,
+      proxy,
+      caFile,
+      oauth,
+      configFile,
+      type: type === 'stdio' ? undefined : type,
+    });
     const target: CommandTarget = {
       type: 'stdio',
       command,
@@ -98,7 +107,7 @@ export function parseServer(value: unknown, path: KeyPath): ParsedServer {
       url,
       headers: headers ?? {},
       transport: type as UrlTarget['transport'],
-      ...withoutUndefined({ proxy, caFile, oauth: parseOAuth(oauth, [...path, 'oauth']) }),
+      ...withoutUndefined({ proxy, caFile, configFile, oauth: parseOAuth(oauth, [...path, 'oauth']) }),
     };
     return { state: 'ready', target, settings };
   }

@@ -62,6 +62,8 @@ export interface UrlTarget {
   readonly caFile?: string | undefined;
   /** False switches OAuth off. Undefined leaves everything to discovery. */
   readonly oauth?: OAuthSettings | false | undefined;
+  /** The file that the entry came from. */
+  readonly configFile?: string | undefined;
 }
 
 /** One server, with every variable expanded and every default applied. */

@@ -60,7 +60,11 @@ test.each(
   expect(unavailable).toEqual([]);
   expect(servers.map((server) => server.name)).toEqual(['db', 'wiki']);
   expect(servers[0].target).toEqual({ type: 'stdio', ...db('t0') });
-  expect({ ...servers[1].target, transport: undefined }).toEqual({ type: 'remote', ...literal.wiki });
+  expect({ ...servers[1].target, transport: undefined }).toEqual({
+    type: 'remote',
+    ...literal.wiki,
+    configFile: expect.stringContaining(name),
+  });
 });
 
 test.each([
@@ -72,7 +76,8 @@ test.each([
   [{ url, transportType: 'SSE' }, 'sse'],
   [{ transport: { type: 'sse', url } }, 'sse'],
 ])('%j uses transport %s', (entry, transport) => {
-  expect(loadServer(entry).target).toEqual({ type: 'remote', url, headers: {}, transport });
+  const configFile = expect.stringMatching(/mcp\.json$/);
+  expect(loadServer(entry).target).toEqual({ type: 'remote', url, headers: {}, transport, configFile });
 });
 
 test("Codex's timeouts, tool lists and headers", () => {

@@ -46,7 +46,8 @@ export function loadConfig(path: string, options: LoadOptions = {}): Config {
     const context = { ...locate(file, cwd, options.env ?? process.env), isGemini: isGemini(file, entries) };
     const servers = entries.flatMap(({ name, value, path, isWanted }): [string, ServerConfig][] => {
       const server = isWanted && readEntry(value, path, context);
-      return server ? [[name, server]] : [];
+      if (!server) return [];
+      return [[name, 'url' in server ? { ...server, configFile: file } : server]];
     });
     const moorage = structuredClone(root.moorage) as MoorageConfig | undefined;
     return { mcpServers: Object.fromEntries(servers), ...(moorage && { moorage }) };

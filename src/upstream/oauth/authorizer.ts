@@ -1,4 +1,6 @@
 import type { ServerDefinition } from '../../config/types.js';
+import { accountAt } from './account.js';
+import { Credentials } from './credentials.js';
 import type { AuthorizeHook } from './hook.js';
 
 export type { AuthorizeHook, AuthorizeRequest } from './hook.js';
@@ -9,6 +11,8 @@ export interface LoginContext {
   readonly principal?: string | undefined;
   /** Without it, a server that wants a new login fails with `LOGIN_REQUIRED`. */
   readonly onAuthorize?: AuthorizeHook | undefined;
+  /** Aborts when the link closes, which ends the wait for a person. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 /** A 401, or a 403 with a `WWW-Authenticate` header. */
@@ -32,9 +36,10 @@ export interface Authorizer {
 
 /** `fetch` goes through the server's own proxy and CA settings. */
 export function authorizerFor(
-  _definition: ServerDefinition,
-  _login: LoginContext,
-  _fetch: typeof fetch,
+  definition: ServerDefinition,
+  login: LoginContext,
+  fetch: typeof globalThis.fetch,
 ): Authorizer | undefined {
-  return undefined;
+  const account = accountAt(definition, login.principal, fetch);
+  return account && new Credentials(account, login);
 }
