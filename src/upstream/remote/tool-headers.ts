@@ -1,0 +1,110 @@
+import { MoorageError } from '../../errors.js';
+import { request } from '../../message/build.js';
+import { encodeJson } from '../../message/bytes.js';
+import { filterList } from '../../message/edit.js';
+import { META, metaOf } from '../../message/era.js';
+import { headersFor, type ParamHeader, paramHeadersOf } from '../../message/headers.js';
+import { objectIn } from '../../message/json.js';
+import type { Message } from '../../message/message.js';
+import { housekeepingTimer } from '../../time.js';
+import { type Ending, Post } from './post.js';
+import type { Remote } from './remote.js';
+
+const MAX_TOOLS = 100_000;
+const MAX_PAGES = 1000;
+/** Calls go on without the list after this long; a server that needs the headers then says so. */
+const LIST_LIMIT_MS = 10_000;
+/** The link's users number their requests, so this id is never theirs. */
+const LIST_ID = encodeJson('moorage-tools');
+
+/** Which arguments each tool of a modern server wants mirrored in headers. */
+export class ToolHeaders {
+  private readonly byTool = new Map<unknown, readonly ParamHeader[]>();
+  private fetching: Promise<MoorageError | undefined> | undefined;
+  private giveUp: (() => void) | undefined;
+
+  constructor(private readonly remote: Remote) {}
+
+  /** Undefined for a tool that has not been looked up yet. */
+  of(call: Message): readonly ParamHeader[] | undefined {
+    return this.byTool.get(call.params.name);
+  }
+
+  forget(): void {
+    this.byTool.clear();
+  }
+
+  /** Returns the list without the tools whose annotations are invalid. */
+  learn(list: Message): Message {
+    const { tools } = list.result;
+    const valid: boolean[] = [];
+    for (const tool of Array.isArray(tools) ? tools.map(objectIn) : []) {
+      const params = paramHeadersOf(tool);
+      const isValid = typeof params !== 'string';
+      if (!isValid)
+        this.remote.log(`lists the tool ${JSON.stringify(tool.name)}, which is left out: ${params}`);
+      this.remember(tool.name, isValid ? params : []);
+      valid.push(isValid);
+    }
+    let index = 0;
+    return valid.includes(false) ? filterList(list, 'tools', () => valid[index++] === true) : list;
+  }
+
+  /** Lists the tools for the sake of `call`, along with any other call that waits. Gives an error that `call` would meet too. */
+  async refresh(call: Message): Promise<MoorageError | undefined> {
+    this.fetching ??= this.fetchAll(call).finally(() => {
+      this.fetching = undefined;
+    });
+    const error = await this.fetching;
+    if (!error && !this.of(call)) this.remember(call.params.name, []);
+    return error;
+  }
+
+  close(): void {
+    this.giveUp?.();
+  }
+
+  private remember(name: unknown, params: readonly ParamHeader[]): void {
+    if (this.byTool.size >= MAX_TOOLS) this.forget();
+    // A longer name is looked up for each call: callers must not be able to fill the memory.
+    if (typeof name === 'string' && name.length <= 1024) this.byTool.set(name, params);
+  }
+
+  private async fetchAll(call: Message): Promise<MoorageError | undefined> {
+    const meta = metaOf(call);
+    const keys = [META.version, META.capabilities, META.clientInfo];
+    const _meta = Object.fromEntries(keys.map((key) => [key, meta[key]]));
+    const timer = housekeepingTimer(LIST_LIMIT_MS, () => this.giveUp?.());
+    try {
+      let cursor: unknown;
+      for (let page = 0; page < MAX_PAGES; page++) {
+        const ending = await this.fetchPage(request('tools/list', { cursor, _meta }).withId(LIST_ID));
+        if (ending instanceof MoorageError)
+          return /^(LOGIN_|UNREACHABLE)/.test(ending.code) ? ending : undefined;
+        const next = ending && this.learn(ending).result.nextCursor;
+        if (!next || next === cursor) break;
+        cursor = next;
+      }
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private fetchPage(list: Message): Promise<Ending> {
+    return new Promise((ended) => {
+      const post = new Post(this.remote, list, {
+        url: this.remote.url,
+        headers: headersFor(list, []),
+        privateHeaders: [],
+        answered: 'here',
+        message: () => {},
+        ended,
+      });
+      this.giveUp = () => {
+        post.abort();
+        ended(undefined);
+      };
+    });
+  }
+}
