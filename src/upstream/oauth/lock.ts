@@ -88,15 +88,15 @@ export async function onceAmongAll(
   work: () => Promise<void>,
   options?: LockOptions,
 ): Promise<void> {
-  for (let other = underWay.get(path); other; other = underWay.get(path)) {
-    await other.catch((error: unknown) => {
-      if (error instanceof MoorageError && error.code === 'LOGIN_FAILED') throw error;
-    });
-  }
+  while (underWay.has(path)) await underWay.get(path);
   if (isDone()) return;
   const own = withLock(path, async () => (isDone() ? undefined : work()), options).finally(() =>
     underWay.delete(path),
   );
-  underWay.set(path, own);
-  await own;
+  // That this caller gave up is no reason for the others to.
+  const shared = own.catch((error: unknown) =>
+    options?.signal?.aborted ? undefined : Promise.reject(error),
+  );
+  underWay.set(path, shared);
+  await Promise.all([own, shared]);
 }
