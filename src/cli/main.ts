@@ -2,6 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { MoorageError } from '../errors.js';
 import { VERSION } from '../version.js';
+import type { LoginOptions } from './login.js';
 import type { ServeOptions } from './serve.js';
 
 function port(text: string): number {
@@ -41,6 +42,19 @@ program
   )
   .action(async (command: string[], options: ServeOptions) =>
     (await import('./serve.js')).serve(command, options),
+  );
+
+program
+  .command('login')
+  .description('log in to a remote server with OAuth')
+  .argument('<server>', 'a name in the config, or a URL')
+  .option('-c, --config <file>', 'a config file with "mcpServers"')
+  .option('--scope <scopes>', 'more scopes to ask for, with spaces between them')
+  .option('--principal <name>', "whose login it is (default: the operator's own)")
+  .option('--no-browser', 'only print the address of the login page')
+  .option('--logout', 'forget the login instead')
+  .action(async (server: string, options: LoginOptions) =>
+    (await import('./login.js')).login(server, options),
   );
 
 program

@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { z } from 'zod';
+import { isLoopback } from '../loopback.js';
 import { closedObject, filledText, httpUrl, listOf, oneOf, text, withoutUndefined } from './fields.js';
 import { ConfigProblem, check, type KeyPath } from './problem.js';
 import type { OAuthSettings } from './types.js';
@@ -7,7 +8,7 @@ import type { OAuthSettings } from './types.js';
 const PORT = 'must be a port number from 1 to 65535.';
 
 export function isLoopbackUrl(url: URL): boolean {
-  return /^(?:(?:.+\.)?localhost|127\.0\.0\.1|\[::1\])$/.test(url.hostname);
+  return isLoopback(url.hostname) || url.hostname.endsWith('.localhost');
 }
 
 /** OAuth sends codes and secrets only over TLS, or within this machine. */

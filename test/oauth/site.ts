@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
 import { resolveConfig } from '../../src/config/index.js';
+import { createPool } from '../../src/index.js';
 import { authorizerFor } from '../../src/upstream/oauth/authorizer.js';
 import { scratch } from '../support/fixture.js';
 import { browse, listenOnLoopback, type OidcOptions, startOidc } from '../support/oidc.js';
@@ -115,3 +116,10 @@ export async function startSite(options?: OidcOptions) {
 
 /** An `onAuthorize` hook behind which a person logs in. */
 export const person = (who?) => vi.fn(async ({ url }) => void (await browse(url, who)));
+
+/** A pool with a server named `site`. Returns a function that calls a tool and gives its text. */
+export function poolFor(options) {
+  const pool = createPool(options);
+  onTestFinished(() => pool.close({ drainTimeout: 0 }));
+  return async (tool = 'read') => (await pool.callTool('site', tool)).content[0].text;
+}
