@@ -9,6 +9,7 @@ export const CLOSE_REASONS = {
   'session-ended': 'its session ended',
   'session-expired': 'its client was away for too long',
   ambiguous: 'its messages could no longer be traced to one session',
+  forgotten: 'the server no longer knew its session',
   died: 'the server exited',
   'start-failed': 'the server did not start',
   shutdown: 'Moorage shut down',

@@ -34,3 +34,4 @@ export type {
   ScopeOptions,
 } from './library/types.js';
 export type { ConnectionStats, ServerStats, Stats } from './routing/stats.js';
+export type { AuthorizeHook, AuthorizeRequest } from './upstream/oauth/authorizer.js';

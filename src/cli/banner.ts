@@ -10,6 +10,7 @@ export function banner(
   gateway: Gateway,
   names: readonly string[],
   problems: ReadonlyMap<string, string>,
+  isMerged: boolean,
 ): string {
   const all = [...new Set([...names, ...problems.keys()])];
   const width = Math.max(...all.map((name) => name.length));
@@ -18,7 +19,9 @@ export function banner(
     const problem = problems.get(name);
     lines.push(`  ${name.padEnd(width)}  ${problem ? `unavailable: ${problem}` : gateway.urlOf(name)}`);
   }
-  if (names.length === 1) lines.push(`  ${''.padEnd(width)}  ${gateway.url}/mcp`);
+  lines.push(
+    `  ${''.padEnd(width)}  ${gateway.url}/mcp${isMerged ? ' (all of them, with names as SERVER__name)' : ''}`,
+  );
   lines.push('');
   if (gateway.token === undefined) {
     lines.push('No token is needed (--no-auth): every program on this machine can use these servers.');

@@ -18,8 +18,7 @@ export interface ServeOptions extends ConfigOptions {
 function problemsOf({ servers, unavailable }: ResolvedConfig): Map<string, string> {
   const problems = new Map(unavailable.map(({ name, reason }) => [name, reason]));
   for (const { name, target } of servers) {
-    const problem =
-      target.type === 'stdio' ? whyNotRunnable(target) : 'Only servers with a command are supported.';
+    const problem = target.type === 'stdio' && whyNotRunnable(target);
     if (problem) problems.set(name, problem);
   }
   return problems;
@@ -41,7 +40,15 @@ export async function serve(command: readonly string[], options: ServeOptions): 
   setFlagsFromString('--heap-growing-percent=50');
   const logger = createLogger(options.logLevel);
   const { host, port, auth } = options;
-  const gateway = await startGateway({ ...config, host, port, auth, onEvent: logEvents(logger) });
+  const defaultServer = options.config === undefined ? names[0] : undefined;
+  const gateway = await startGateway({
+    ...config,
+    host,
+    port,
+    auth,
+    defaultServer,
+    onEvent: logEvents(logger),
+  });
 
   let signals = 0;
   const stop = (signal: string): void => {
@@ -50,5 +57,5 @@ export async function serve(command: readonly string[], options: ServeOptions): 
     void gateway.close(patient ? {} : { drainTimeout: 0 });
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
-  process.stdout.write(banner(gateway, names, problems));
+  process.stdout.write(banner(gateway, names, problems, defaultServer === undefined));
 }

@@ -7,7 +7,6 @@ import { Core } from '../session/core.js';
 import { atMost } from '../time.js';
 import { Access, isLoopback } from './access.js';
 import { OpenResponses } from './http/open-responses.js';
-import { StreamableFront } from './http/streamable.js';
 import { listen } from './listen.js';
 import { pathOf, Router } from './router.js';
 import { checkToken, operatorToken } from './token.js';
@@ -29,6 +28,8 @@ export interface GatewayOptions extends Config {
   readonly token?: string | undefined;
   /** False lets every local program in without a token. Refused off loopback. */
   readonly auth?: boolean | undefined;
+  /** Serves this one server at `/mcp` and `/sse`, with its names unchanged, in place of all of them merged. */
+  readonly defaultServer?: string | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
@@ -65,7 +66,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
   const access = new Access(host, token, () => core.config.gateway);
-  const router = new Router(core, access, new StreamableFront(core, responses));
+  const router = new Router(core, access, responses, options.defaultServer);
   const http = createServer(
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     (req, res) => router.handle(req, res),

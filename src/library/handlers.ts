@@ -1,6 +1,7 @@
+import type { ElicitResult } from '@modelcontextprotocol/client';
 import { messageOf } from '../errors.js';
 import { result, rpcError } from '../message/build.js';
-import type { JsonObject } from '../message/json.js';
+import { type JsonObject, objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
 import { INTERNAL_ERROR, METHOD_NOT_FOUND } from '../message/rpc-codes.js';
 import type { Audience, Question } from '../routing/channel.js';
@@ -21,6 +22,16 @@ export function guarded(callback: () => void): void {
   } catch (error) {
     process.emitWarning(error instanceof Error ? error : String(error));
   }
+}
+
+/** The specification has a client fill in the defaults of the fields that an accepted form leaves out. */
+function withDefaults(answer: ElicitResult, question: JsonObject): ElicitResult {
+  const fields = Object.entries(objectIn(objectIn(question.requestedSchema).properties));
+  const defaults = fields
+    .map(([name, field]) => [name, objectIn(field).default])
+    .filter(([, value]) => value !== undefined);
+  if (answer?.action !== 'accept' || defaults.length === 0) return answer;
+  return { ...answer, content: { ...Object.fromEntries(defaults), ...answer.content } };
 }
 
 /** Answers a server's questions with the user's handlers. */
@@ -48,7 +59,7 @@ export class HandlerAudience implements Audience {
     const { roots } = handlers;
     let answer: unknown;
     if (method === 'elicitation/create' && handlers.onElicitation) {
-      answer = await handlers.onElicitation(params as never, context);
+      answer = withDefaults(await handlers.onElicitation(params as never, context), params);
     } else if (method === 'sampling/createMessage' && handlers.onSampling) {
       answer = await handlers.onSampling(params as never, context);
     } else if (method === 'roots/list' && roots) {

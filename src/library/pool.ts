@@ -18,10 +18,12 @@ const NO_OPTIONS: CallOptions = {};
 export class Pool implements AsyncDisposable {
   readonly #core: Core;
   readonly #routes: LibraryRoutes;
+  readonly #onAuthorize: PoolOptions['onAuthorize'];
 
   constructor(options: PoolOptions) {
     this.#core = new Core(resolveConfig(options));
     this.#routes = new LibraryRoutes(options);
+    this.#onAuthorize = options.onAuthorize;
     if (options.onEvent) this.subscribe(options.onEvent);
   }
 
@@ -64,7 +66,9 @@ export class Pool implements AsyncDisposable {
     const { servers } = this.#core;
     const scope = scopeOf(options);
     servers.get(server);
-    return new SessionTransport(() => this.#core.openSession(servers.get(server), scope));
+    return new SessionTransport(() =>
+      this.#core.openSession(servers.get(server), { scope, onAuthorize: this.#onAuthorize }),
+    );
   }
 
   /** Ends a scope on one server, or on all. Its running calls finish, and its name starts afresh. */

@@ -10,7 +10,7 @@ export class LibraryRoutes {
   private readonly handshake: Handshake;
 
   constructor(private readonly handlers: Handlers) {
-    this.handshake = Handshake.own(capabilitiesOf(handlers));
+    this.handshake = Handshake.own(capabilitiesOf(handlers), true);
   }
 
   get(server: Server, scope: string | undefined): Route {
@@ -22,6 +22,7 @@ export class LibraryRoutes {
       label: scope === undefined ? 'library' : `scope ${scope}`,
       audience: new HandlerAudience(this.handlers, { server: server.name, scope }),
       handshake: this.handshake,
+      onAuthorize: this.handlers.onAuthorize,
       onVacant:
         scope === undefined ? undefined : () => void (routes.get(scope) === route && routes.delete(scope)),
     });

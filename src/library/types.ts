@@ -9,6 +9,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { Config, Duration } from '../config/index.js';
 import type { EventListener } from '../events.js';
+import type { AuthorizeHook } from '../upstream/oauth/authorizer.js';
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -33,6 +34,8 @@ export interface Handlers {
   ): Awaitable<CreateMessageResult | CreateMessageResultWithTools>;
   /** The roots to offer, or a function that gives them. */
   readonly roots?: readonly Root[] | ((context: QuestionContext) => Awaitable<readonly Root[]>);
+  /** Shows a person the login page of a remote server. Without it, such a call fails with `LOGIN_REQUIRED`. */
+  readonly onAuthorize?: AuthorizeHook | undefined;
   /** Logs, list changes, resource updates and any other notification but progress. */
   onNotification?(notification: { method: string; params?: Record<string, unknown> }, origin: Origin): void;
 }

@@ -1,9 +1,11 @@
 // Messages that Moorage writes itself. Requests and responses get a stand-in id, which their sender replaces.
+
 import { type MoorageError, RPC_CODES, type RpcError, ServerError, ServerExitError } from '../errors.js';
 import { type Bytes, encodeJson } from './bytes.js';
 import type { JsonObject } from './json.js';
 import { Message } from './message.js';
 import { readMessage } from './read.js';
+import { INVALID_PARAMS, METHOD_NOT_FOUND } from './rpc-codes.js';
 import type { Span } from './scan.js';
 
 const HEAD = '{"jsonrpc":"2.0","id":';
@@ -21,15 +23,12 @@ export function notification(method: string, params?: JsonObject): Message {
   return new Message('notification', method, encodeJson(json), undefined, undefined, json);
 }
 
+export function rawResult(json: Bytes): Message {
+  return new Message('result', '', `${HEAD}0,"result":${json}}` as Bytes, ID, undefined, undefined);
+}
+
 export function result(value: unknown): Message {
-  return new Message(
-    'result',
-    '',
-    `${HEAD}0,"result":${encodeJson(value)}}` as Bytes,
-    ID,
-    undefined,
-    undefined,
-  );
+  return rawResult(encodeJson(value));
 }
 
 export const EMPTY_RESULT: Message = result({});
@@ -43,6 +42,14 @@ export function rpcError(error: RpcError): Message {
     undefined,
     undefined,
   );
+}
+
+export function invalidParams(message: string): Message {
+  return rpcError({ code: INVALID_PARAMS, message });
+}
+
+export function methodNotFound(method: string): Message {
+  return rpcError({ code: METHOD_NOT_FOUND, message: `Method not found: ${method.slice(0, 200)}` });
 }
 
 /** A failure of Moorage's own, as clients see it. The code leads the text because models often see only that. */

@@ -30,3 +30,18 @@ export function metaOf(message: Message): Readonly<JsonObject> {
 export function isModern(request: Message): boolean {
   return metaOf(request)[META.version] !== undefined;
 }
+
+export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+
+/** Each list: the key of its entries, and the capability that offers it. */
+export const LISTS: ReadonlyMap<string, { readonly key: string; readonly capability: string }> = new Map([
+  ['tools/list', { key: 'tools', capability: 'tools' }],
+  ['prompts/list', { key: 'prompts', capability: 'prompts' }],
+  ['resources/list', { key: 'resources', capability: 'resources' }],
+  ['resources/templates/list', { key: 'resourceTemplates', capability: 'resources' }],
+]);
+
+/** The requests that a modern server may answer with `input_required`. */
+export function mayNeedInput(method: string): boolean {
+  return method === 'tools/call' || method === 'prompts/get' || method === 'resources/read';
+}

@@ -25,6 +25,8 @@ export class Message {
     private readonly idSpan: Span | undefined,
     private readonly tokenSpan: Span | undefined,
     private parsed: JsonObject | undefined,
+    /** Known from the message that this one was made of. */
+    private readonly parsedParams?: unknown,
   ) {}
 
   get isResponse(): boolean {
@@ -48,7 +50,7 @@ export class Message {
   }
 
   get params(): Readonly<JsonObject> {
-    return objectIn(this.json.params);
+    return objectIn(this.parsedParams ?? this.json.params);
   }
 
   /** The result, for decisions of Moorage's own: empty if this is an error or is malformed. */
@@ -76,7 +78,9 @@ export class Message {
     if (!span) return this;
     const idSpan = moved(this.idSpan, span, value.length);
     const tokenSpan = moved(this.tokenSpan, span, value.length);
-    return new Message(this.kind, this.method, splice(this.bytes, span, value), idSpan, tokenSpan, undefined);
+    const bytes = splice(this.bytes, span, value);
+    const params = span === this.idSpan ? (this.parsedParams ?? this.parsed?.params) : undefined;
+    return new Message(this.kind, this.method, bytes, idSpan, tokenSpan, undefined, params);
   }
 }
 

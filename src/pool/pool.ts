@@ -6,6 +6,9 @@ import { Connection, type ConnectionOwner, type Limits, type Resource } from './
 import { type Claim, type Holder, Lease, type LeaseKind } from './lease.js';
 import { type Line, WaitingRoom } from './waiting-room.js';
 
+/** A server that turns one client's handshake, era or login down has answered, not crashed. */
+const REFUSALS: readonly string[] = ['SERVER_ERROR', 'WRONG_ERA', 'LOGIN_REQUIRED', 'LOGIN_FAILED'];
+
 /** The connections of one server: who gets which, when one opens, and who waits. Knows nothing of MCP or I/O. */
 export class Pool<R extends Resource> implements ConnectionOwner<R> {
   draining = false;
@@ -117,8 +120,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     if (rest.length > 0) this.listed.set(connection.key, rest);
     else this.listed.delete(connection.key);
     const { error, closeReason, openedAt } = connection;
-    // A server that refuses one client's handshake has answered, not crashed.
-    if (error && error.code !== 'SERVER_ERROR')
+    if (error && !REFUSALS.includes(error.code))
       this.backoff.failed(error, closeReason === 'start-failed', openedAt);
   }
 

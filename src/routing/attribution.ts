@@ -72,6 +72,18 @@ export class Attribution {
     return suspect !== undefined && suspect !== 'several' && members.has(suspect) ? suspect.cause : undefined;
   }
 
+  /** Modern requests share a route, so there each one counts as a session of its own. */
+  soleCall(): Cause | undefined {
+    let sole: Work | undefined;
+    for (const lease of this.connection.work) {
+      const work = workOf(lease);
+      if (!work?.isRunning) continue;
+      if (sole) return undefined;
+      sole = work;
+    }
+    return this.hasAbandonedWork ? undefined : sole;
+  }
+
   /** Where all routes have one owner, nothing can cross: the best guess will do. */
   likelyCause(members: ReadonlySet<Route>): Cause | undefined {
     return this.runningWork(undefined) ?? [...members].at(-1)?.cause;

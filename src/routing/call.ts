@@ -2,12 +2,15 @@ import { MoorageError } from '../errors.js';
 import type { Message } from '../message/message.js';
 import { formatDuration } from '../time.js';
 import type { Receiver } from '../upstream/upstream.js';
-import type { Audience, Caller, Cancellable } from './channel.js';
+import type { Audience, Caller, Cancellable, Question } from './channel.js';
 import type { Route } from './route.js';
 import type { Rule } from './rules.js';
 import { type ServerConnection, type ServerLease, Work } from './work.js';
 
-/** One request, from asking for a lease to its one outcome. It is sent at most once. */
+/** How often a request follows a remote server that keeps forgetting its session. */
+const MAX_RESENDS = 2;
+
+/** One request, from asking for a lease to its one outcome. It runs at most once. */
 export class Call extends Work implements Receiver, Cancellable {
   /** Set once a lease is granted. */
   connection: ServerConnection | undefined;
@@ -15,6 +18,8 @@ export class Call extends Work implements Receiver, Cancellable {
   upstreamId = 0;
   private lease: ServerLease | undefined;
   private finished = false;
+  private resends = 0;
+  private isOffered = false;
 
   constructor(
     route: Route,
@@ -67,11 +72,31 @@ export class Call extends Work implements Receiver, Cancellable {
   answer(response: Message): void {
     this.isRunning = false;
     const board = (this.connection as ServerConnection).resource;
+    board.served(this.request);
     this.settle(this.rule.after?.(this, board, response) ?? response);
   }
 
   fail(error: MoorageError): void {
+    if (error.code === 'REMOTE_SESSION_EXPIRED' && this.resends++ < MAX_RESENDS) {
+      this.moveOn();
+      return;
+    }
+    if (this.isRunning && error.outcome !== 'not-sent') this.connection?.resource.served(this.request);
     if (this.finish()) this.caller.fail(error);
+  }
+
+  notification(message: Message): void {
+    if (this.rule.kind === 'session') this.caller.notification(message);
+    else this.connection?.resource.dispatcher.notification(message, this);
+  }
+
+  question(question: Question): void {
+    this.connection?.resource.dispatcher.question(question, this);
+  }
+
+  offer(reclaim: (() => void) | undefined): void {
+    this.isOffered = reclaim !== undefined;
+    if (this.lease) this.route.server.pool.offer(this.lease, reclaim);
   }
 
   progress(notification: Message): void {
@@ -82,8 +107,10 @@ export class Call extends Work implements Receiver, Cancellable {
   cancel(reason: string): boolean {
     const wasRunning = this.isRunning;
     if (wasRunning && this.connection) {
-      this.connection.resource.upstream.cancel(this.upstreamId, reason);
-      if (this.rule.kind === 'call') this.connection.resource.abandoned(this.route);
+      const board = this.connection.resource;
+      board.conversation.cancel(this.upstreamId, reason);
+      board.served(this.request);
+      if (this.rule.kind === 'call') board.abandoned(this.route, this.request);
     }
     this.finish();
     return wasRunning;
@@ -146,6 +173,7 @@ export class Call extends Work implements Receiver, Cancellable {
     if (this.finished) return false;
     this.finished = true;
     this.isRunning = false;
+    if (this.isOffered) this.offer(undefined);
     this.lease?.release();
     this.route.endUse();
     return true;

@@ -1,4 +1,6 @@
-import type { MoorageError } from '../errors.js';
+import type { IncomingHttpHeaders } from 'node:http';
+import { MoorageError, messageOf } from '../errors.js';
+import { failure } from '../message/build.js';
 import type { Message } from '../message/message.js';
 import type { Question } from '../upstream/question.js';
 
@@ -17,6 +19,8 @@ export interface Audience {
 export interface Caller extends Audience {
   /** Milliseconds from now, waits included, in place of the server's `callTimeout`. */
   readonly timeout?: number | undefined;
+  /** Of a modern request that came by HTTP: they must agree with its arguments. */
+  readonly headers?: IncomingHttpHeaders | undefined;
   answer(response: Message): void;
   fail(error: MoorageError): void;
 }
@@ -24,15 +28,24 @@ export interface Caller extends Audience {
 export interface Cancellable {
   /** Tells the server, and returns true, if it has the request. The caller hears nothing more. */
   cancel(reason: string): boolean;
+  /** Lets the pool call `reclaim` when it needs this request's connection; `undefined` withdraws. */
+  offer?(reclaim: (() => void) | undefined): void;
 }
 
 /** For a request that was settled on the spot. */
 export const SETTLED: Cancellable = { cancel: () => false };
 
-/** One client's way to a server. */
+/** Answers on the spot. */
+export function settle(caller: Caller, response: Message): Cancellable {
+  caller.answer(response);
+  return SETTLED;
+}
+
+/** One client's way to a server, or to several. */
 export interface Channel {
   request(message: Message, caller: Caller): Cancellable;
   notify(message: Message): void;
+  holdsTask(taskId: unknown): boolean;
   /** Holds the server back for a client that reads slowly. False if that would hold up others too. */
   throttle(on: boolean): boolean;
   /** The client has been away long enough to give way at `maxConnections`; `undefined` withdraws the offer. */
@@ -43,13 +56,57 @@ export interface Channel {
   close(): void;
 }
 
+/** Passes everything on to another caller. A subclass changes one part. */
+export class Relay implements Caller {
+  readonly timeout: number | undefined;
+  readonly headers: IncomingHttpHeaders | undefined;
+
+  constructor(protected readonly caller: Caller) {
+    this.timeout = caller.timeout;
+    this.headers = caller.headers;
+  }
+
+  answer(response: Message): void {
+    this.caller.answer(response);
+  }
+
+  fail(error: MoorageError): void {
+    this.caller.fail(error);
+  }
+
+  notification(message: Message): void {
+    this.caller.notification(message);
+  }
+
+  question(question: Question): void {
+    this.caller.question(question);
+  }
+}
+
+/** A result is not checked on its way in, so anything that looks inside one may find it broken. */
+export function rewritten(response: Message, change: (response: Message) => Message): Message {
+  try {
+    return change(response);
+  } catch (cause) {
+    const message = `The server's answer could not be read: ${cause instanceof SyntaxError ? 'not JSON' : messageOf(cause)}`;
+    return failure(new MoorageError('BAD_RESPONSE', message, { outcome: 'answered' }));
+  }
+}
+
+class MappedAnswer extends Relay {
+  constructor(
+    caller: Caller,
+    private readonly change: (response: Message) => Message,
+  ) {
+    super(caller);
+  }
+
+  override answer(response: Message): void {
+    super.answer(rewritten(response, this.change));
+  }
+}
+
 /** A caller that hears all that `caller` would, with the response passed through `change`. */
 export function mapAnswer(caller: Caller, change: (response: Message) => Message): Caller {
-  return {
-    timeout: caller.timeout,
-    answer: (response) => caller.answer(change(response)),
-    fail: (error) => caller.fail(error),
-    notification: (message) => caller.notification(message),
-    question: (question) => caller.question(question),
-  };
+  return new MappedAnswer(caller, change);
 }

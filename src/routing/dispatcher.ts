@@ -30,7 +30,8 @@ export class Dispatcher implements UpstreamListener {
 
   constructor(private readonly board: Switchboard) {}
 
-  notification(message: Message): void {
+  /** `known` is the call that the message is known to belong to. */
+  notification(message: Message, known?: Cause): void {
     const { board } = this;
     const { method } = message;
     if (BROADCASTS.has(method)) {
@@ -41,11 +42,11 @@ export class Dispatcher implements UpstreamListener {
     } else if (method === 'notifications/tasks/status') {
       this.taskStatus(message);
     } else {
-      this.deliverToCause(message);
+      this.deliverToCause(message, known);
     }
   }
 
-  question(question: Question): void {
+  question(question: Question, known?: Cause): void {
     const { board } = this;
     const isRoots = question.message.method === 'roots/list';
     if (isRoots) {
@@ -53,10 +54,10 @@ export class Dispatcher implements UpstreamListener {
         question.onSettled = resolve;
       });
     }
-    const cause = this.causeOf(question.message);
-    if (board.isShared && !board.reservedFor) {
+    const cause = known ?? this.causeOf(question.message);
+    if (board.isShared && !board.reservedFor && !board.isStateless) {
       if (isRoots) this.reserve(cause?.route);
-      else this.takeTurns();
+      else if (!known) this.takeTurns();
     }
     if (cause) cause.audience.question(question);
     else question.refuse(board.isShared ? UNTRACEABLE : 'No client is connected to answer');
@@ -66,12 +67,17 @@ export class Dispatcher implements UpstreamListener {
     this.board.log(line, source);
   }
 
+  expired(): void {
+    this.board.forgotten();
+  }
+
   ended(error: MoorageError): void {
     this.board.broke(error);
   }
 
   private causeOf(message: Message): Cause | undefined {
     const { attribution, members, tasks, isShared, reservedFor } = this.board;
+    if (isShared && this.board.era === 'modern') return attribution.soleCall();
     const task = tasks.get(objectIn(objectIn(message.params._meta)[RELATED_TASK]).taskId as string);
     if (task && isShared) return attribution.causeWithin(task.route);
     return isShared && !reservedFor ? attribution.soleCause(members) : attribution.likelyCause(members);
@@ -81,9 +87,12 @@ export class Dispatcher implements UpstreamListener {
     for (const route of [...routes]) route.audience.notification(message);
   }
 
-  private deliverToCause(message: Message): void {
-    const cause = this.causeOf(message);
+  private deliverToCause(message: Message, known?: Cause): void {
+    const cause = known ?? this.causeOf(message);
     if (!cause) {
+      // On a fresh connection, log lines can be traced again.
+      const { isStateless, attribution, connection } = this.board;
+      if (isStateless && attribution.hasAbandonedWork) connection.retire('ambiguous');
       this.log(toText(message.bytes.slice(0, MAX_LOGGED_BYTES) as Bytes), 'protocol');
       return;
     }
@@ -112,7 +121,7 @@ export class Dispatcher implements UpstreamListener {
   /** Roots are per process: from here on this connection serves `route` alone, or nobody if that is unknown. */
   private reserve(route: Route | undefined): void {
     const { board } = this;
-    board.server.asksForRoots = true;
+    board.server.habits.asksForRoots = true;
     if (!route) {
       board.connection.retire('ambiguous');
       return;
@@ -123,7 +132,7 @@ export class Dispatcher implements UpstreamListener {
 
   private takeTurns(): void {
     const { server, attribution, connection } = this.board;
-    server.asksQuestions = true;
+    server.habits.asksQuestions = true;
     if (attribution.hasAbandonedWork) connection.retire('ambiguous');
   }
 }

@@ -1,33 +1,34 @@
 import type { Settings } from '../config/types.js';
-import { rpcError } from '../message/build.js';
+import { invalidParams } from '../message/build.js';
 import { filterList } from '../message/edit.js';
 import type { Message } from '../message/message.js';
-import { INVALID_PARAMS } from '../message/rpc-codes.js';
-import { type Caller, type Cancellable, mapAnswer, SETTLED } from './channel.js';
+import { type Caller, type Cancellable, mapAnswer, settle } from './channel.js';
 
-export function filtersTools({ includeTools, excludeTools }: Settings): boolean {
-  return includeTools !== undefined || excludeTools.length > 0;
+export type ToolTest = (name: string) => boolean;
+
+/** What `includeTools` and `excludeTools` allow; undefined if that is everything. */
+export function toolTestOf({ includeTools, excludeTools }: Settings): ToolTest | undefined {
+  if (includeTools === undefined && excludeTools.length === 0) return undefined;
+  const included = includeTools && new Set(includeTools);
+  const excluded = new Set(excludeTools);
+  return (name) => (included?.has(name) ?? true) && !excluded.has(name);
 }
 
-function allows({ includeTools, excludeTools }: Settings, name: unknown): boolean {
-  return typeof name === 'string' && (includeTools?.includes(name) ?? true) && !excludeTools.includes(name);
+export function unknownTool(name: unknown): Message {
+  return invalidParams(`Unknown tool: ${JSON.stringify(name)}`);
 }
 
-/** Applies `includeTools` and `excludeTools` to calls as well as lists. A hidden tool looks like no tool. */
+/** Applies `allows` to calls as well as lists. A hidden tool looks like no tool. */
 export function filterTools(
-  settings: Settings,
+  allows: ToolTest,
   message: Message,
   caller: Caller,
   send: (caller: Caller) => Cancellable,
 ): Cancellable {
+  const passes = ({ name }: { readonly name?: unknown }): boolean => typeof name === 'string' && allows(name);
   if (message.method === 'tools/list') {
-    return send(
-      mapAnswer(caller, (response) => filterList(response, 'tools', (tool) => allows(settings, tool.name))),
-    );
+    return send(mapAnswer(caller, (response) => filterList(response, 'tools', passes)));
   }
-  if (message.method !== 'tools/call' || allows(settings, message.params.name)) return send(caller);
-  caller.answer(
-    rpcError({ code: INVALID_PARAMS, message: `Unknown tool: ${JSON.stringify(message.params.name)}` }),
-  );
-  return SETTLED;
+  if (message.method !== 'tools/call' || passes(message.params)) return send(caller);
+  return settle(caller, unknownTool(message.params.name));
 }

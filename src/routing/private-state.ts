@@ -1,6 +1,5 @@
-import { request } from '../message/build.js';
-import { objectIn } from '../message/json.js';
-import type { Upstream } from '../upstream/upstream.js';
+import { type JsonObject, objectIn } from '../message/json.js';
+import type { Message } from '../message/message.js';
 import { allPages } from './pages.js';
 
 const MAX_UNJUDGED_TOOLS = 1000;
@@ -15,37 +14,45 @@ export class PrivateState {
   /** Tools that were called while the annotations were on their way. */
   private readonly unjudged = new Set<unknown>();
 
+  private isFetching = false;
+
   /** `cleared` is called when calls that had counted turn out to be read-only. */
-  constructor(private readonly cleared: () => void) {}
+  constructor(
+    private readonly listTools: (params: JsonObject) => Promise<Message>,
+    private readonly cleared: () => void,
+  ) {}
 
   get exists(): boolean {
     return this.certain || this.unjudged.size > 0;
   }
 
-  called(tool: unknown, upstream: Upstream): void {
+  /** A tool call is about to be sent. */
+  prepare(): void {
+    if (!this.certain && !this.readOnlyTools && !this.isFetching) void this.judge();
+  }
+
+  /** A tool call has run, or may have. */
+  served(tool: unknown): void {
     if (this.certain) return;
-    if (this.readOnlyTools) {
-      this.certain = !this.readOnlyTools.has(tool);
-      return;
-    }
-    if (this.unjudged.size === 0) void this.judge(upstream);
-    this.certain = this.unjudged.add(tool).size > MAX_UNJUDGED_TOOLS;
+    this.certain = this.readOnlyTools
+      ? !this.readOnlyTools.has(tool)
+      : this.unjudged.add(tool).size > MAX_UNJUDGED_TOOLS;
+    this.prepare();
   }
 
   toolsChanged(): void {
     this.readOnlyTools = undefined;
   }
 
-  private async judge(upstream: Upstream): Promise<void> {
-    const tools = await allPages(
-      'tools',
-      async (params) => (await upstream.ask(request('tools/list', params))).result,
-    )
+  private async judge(): Promise<void> {
+    this.isFetching = true;
+    const tools = await allPages('tools', async (params) => (await this.listTools(params)).result)
       // Without a list, no tool is known to be read-only.
       .catch(() => []);
     const readOnly = tools.map(objectIn).filter((tool) => objectIn(tool.annotations).readOnlyHint === true);
     const names = new Set(readOnly.map((tool) => tool.name));
     this.readOnlyTools = names;
+    this.isFetching = false;
     this.certain ||= [...this.unjudged].some((tool) => !names.has(tool));
     this.unjudged.clear();
     if (!this.certain) this.cleared();

@@ -1,17 +1,18 @@
 import type { ServerDefinition } from '../config/types.js';
 import type { MoorageError } from '../errors.js';
 import type { CloseReason } from '../events.js';
-import { rpcError, warning } from '../message/build.js';
+import { invalidParams, warning } from '../message/build.js';
 import type { Message } from '../message/message.js';
-import { INVALID_PARAMS, INVALID_REQUEST } from '../message/rpc-codes.js';
 import type { Claim, LeaseKind } from '../pool/lease.js';
 import { housekeepingTimer, type Timer } from '../time.js';
+import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { Cause } from './attribution.js';
 import { Call } from './call.js';
-import { type Audience, type Caller, type Cancellable, type Channel, SETTLED } from './channel.js';
-import { filtersTools, filterTools } from './filter.js';
-import { Handshake } from './handshake.js';
-import { connectionKey, type Identity, type Owner, ownerOf } from './key.js';
+import { type Audience, type Caller, type Cancellable, type Channel, SETTLED, settle } from './channel.js';
+import type { Client } from './endpoint.js';
+import { filterTools } from './filter.js';
+import { Handshake, outOfOrder } from './handshake.js';
+import { connectionKey, isShared, type Owner, ownerOf } from './key.js';
 import { ruleFor } from './rules.js';
 import type { Server } from './server.js';
 import { Switchboard } from './switchboard.js';
@@ -22,9 +23,14 @@ const RESUBSCRIBE_RETRY_MS = 5000;
 /** Notifications that may wait for a connection. */
 const MAX_WAITING_VISITS = 100;
 
-export interface RouteOptions extends Identity {
-  readonly label: string;
-  readonly audience: Audience;
+interface Placement {
+  readonly definition: ServerDefinition;
+  readonly owner: Owner;
+  readonly isShared: boolean;
+  readonly key: string;
+}
+
+export interface RouteOptions extends Client {
   /** For a client that sends no `initialize` of its own. */
   readonly handshake?: Handshake;
   /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
@@ -53,7 +59,9 @@ export class Route implements Channel, Claim<Switchboard> {
   private retryTimer: Timer;
   /** Leases of the route's own that may still be waiting for a connection. */
   private visits: ServerLease[] = [];
-  private placement: { definition: ServerDefinition; owner: Owner; key: string } | undefined;
+  private placement: Placement | undefined;
+  /** Listens that want this route's broadcasts. */
+  private watchers = 0;
 
   constructor(
     readonly server: Server,
@@ -80,7 +88,13 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   get isShared(): boolean {
-    return this.owner === 'everyone';
+    return this.place().isShared;
+  }
+
+  /** A connection that everyone shares uses the operator's login. */
+  get login(): LoginContext {
+    const { principal, onAuthorize } = this.options;
+    return { principal: this.owner === 'everyone' ? undefined : principal?.name, onAuthorize };
   }
 
   get owner(): Owner {
@@ -105,9 +119,9 @@ export class Route implements Channel, Claim<Switchboard> {
 
   /** `pinned` sends the request to that connection, even if it is retired. */
   request(message: Message, caller: Caller, pinned?: ServerConnection): Cancellable {
-    const { settings } = this.server;
-    if (!filtersTools(settings)) return this.dispatch(message, caller, pinned);
-    return filterTools(settings, message, caller, (filtered) => this.dispatch(message, filtered, pinned));
+    const { allowsTool } = this.server;
+    if (!allowsTool) return this.dispatch(message, caller, pinned);
+    return filterTools(allowsTool, message, caller, (filtered) => this.dispatch(message, filtered, pinned));
   }
 
   notify(message: Message): void {
@@ -127,6 +141,10 @@ export class Route implements Channel, Claim<Switchboard> {
         );
       }
     }
+  }
+
+  holdsTask(taskId: unknown): boolean {
+    return this.tasks.has(taskId as string);
   }
 
   throttle(on: boolean): boolean {
@@ -170,7 +188,7 @@ export class Route implements Channel, Claim<Switchboard> {
   /** The home no longer serves this route. Calls that run there carry on. */
   displaced(reason: CloseReason): void {
     this.leaveHome();
-    if (this.subscriptions.size === 0 || !this.active) this.checkVacant();
+    if (!this.isListening || !this.active) this.checkVacant();
     else this.retryIn(reason === 'start-failed' ? RESUBSCRIBE_RETRY_MS : 0);
   }
 
@@ -188,6 +206,19 @@ export class Route implements Channel, Claim<Switchboard> {
     return last;
   }
 
+  /** Sets the log level for a client that cannot ask for one itself. */
+  wantLogs(level: string): void {
+    this.logLevel = level;
+    this.home?.resource.replayLogLevel(this);
+  }
+
+  /** Keeps a home, as a subscription does, so that list changes arrive. */
+  watch(on: boolean): void {
+    this.watchers += on ? 1 : -1;
+    this.holdHomeIfNeeded();
+    this.checkVacant();
+  }
+
   beginUse(): void {
     this.uses++;
   }
@@ -199,19 +230,20 @@ export class Route implements Channel, Claim<Switchboard> {
 
   checkVacant(): void {
     const { onVacant } = this.options;
-    if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.subscriptions.size > 0) return;
+    if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.isListening) return;
     if (this.home?.resource.servesOnly(this)) return;
     this.leaveHome();
     onVacant();
   }
 
+  private get isListening(): boolean {
+    return this.subscriptions.size > 0 || this.watchers > 0;
+  }
+
   private dispatch(message: Message, caller: Caller, pinned: ServerConnection | undefined): Cancellable {
-    const rule = ruleFor(message.method);
+    const rule = ruleFor(message.method, this.handshake?.era);
     const response = this.checkHandshake(message) ?? rule.local?.(this, message);
-    if (response) {
-      caller.answer(response);
-      return SETTLED;
-    }
+    if (response) return settle(caller, response);
     const refusal = this.server.refusal(message);
     if (refusal) {
       caller.fail(refusal);
@@ -224,32 +256,34 @@ export class Route implements Channel, Claim<Switchboard> {
 
   /** Keeps an `initialize`, and answers a request that breaks the order of the handshake. */
   private checkHandshake(message: Message): Message | undefined {
-    if (message.method !== 'initialize') {
+    // A handshake of Moorage's own is asked for again to learn the server's answer to it.
+    if (message === this.options.handshake?.message) return undefined;
+    const error = outOfOrder(message, this.handshake !== undefined);
+    if (error || message.method !== 'initialize') {
       this.isEstablished = this.handshake !== undefined;
-      if (this.isEstablished || message.method === 'ping') return undefined;
-      return rpcError({ code: INVALID_REQUEST, message: 'The first request must be initialize' });
+      return error;
     }
-    if (this.handshake) return rpcError({ code: INVALID_REQUEST, message: 'Already initialized' });
     const handshake = Handshake.read(message);
-    if (typeof handshake === 'string') return rpcError({ code: INVALID_PARAMS, message: handshake });
+    if (typeof handshake === 'string') return invalidParams(handshake);
     this.handshake = handshake;
     this.placement = undefined;
     return undefined;
   }
 
   /** Worked out again after a reload, which may have changed the mode. */
-  private place(): { owner: Owner; key: string } {
+  private place(): Placement {
     const { definition } = this.server;
     if (this.placement?.definition !== definition) {
       const owner = ownerOf(definition, this.options);
-      this.placement = { definition, owner, key: this.handshake ? connectionKey(owner, this.handshake) : '' };
+      const key = this.handshake ? connectionKey(owner, this.handshake) : '';
+      this.placement = { definition, owner, isShared: isShared(owner), key };
     }
     return this.placement;
   }
 
   /** A session holds its own connection however quiet it is; anyone holds one for a subscription. */
   private holdHomeIfNeeded(): void {
-    const needed = this.home && (this.subscriptions.size > 0 || (this.isSession && !this.isShared));
+    const needed = this.home && (this.isListening || (this.isSession && !this.isShared));
     const held = this.homeLease;
     if (needed && !held) {
       this.homeLease = this.home?.lease('session', bystander(this.label));
@@ -305,7 +339,7 @@ export class Route implements Channel, Claim<Switchboard> {
 
   /** A subscriber may never send another request, so it cannot be left to one to find a new home. */
   private restoreSubscriptions(): void {
-    if (this.home || this.subscriptions.size === 0 || !this.active) return;
+    if (this.home || !this.isListening || !this.active) return;
     this.visit(
       () => {},
       (error) => {

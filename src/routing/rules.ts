@@ -1,9 +1,11 @@
 // How each method is relayed. A method that is not listed, known or not, passes unchanged as a call.
-import { EMPTY_RESULT, rpcError } from '../message/build.js';
+
+import { EMPTY_RESULT, invalidParams } from '../message/build.js';
+import { NO_BYTES } from '../message/bytes.js';
 import { filterList } from '../message/edit.js';
+import { type Era, META, metaOf, TASKS_EXTENSION } from '../message/era.js';
 import { objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
-import { INVALID_PARAMS } from '../message/rpc-codes.js';
 import type { LeaseKind } from '../pool/lease.js';
 import type { Call } from './call.js';
 import { isLogLevel, reaches } from './log-level.js';
@@ -29,10 +31,6 @@ export interface Rule {
 const MAX_SUBSCRIPTIONS = 10_000;
 const MAX_URI_LENGTH = 8192;
 
-function invalidParams(message: string): Message {
-  return rpcError({ code: INVALID_PARAMS, message });
-}
-
 const relay: Rule = {
   kind: 'call',
   after(call, board, response) {
@@ -47,7 +45,7 @@ const relay: Rule = {
 
 const initialize: Rule = {
   kind: 'control',
-  before: (_call, board) => board.initializeResponse,
+  before: (_call, board) => board.greeting,
 };
 
 const ping: Rule = {
@@ -120,8 +118,13 @@ const taskRequest: Rule = {
   target: (route, request) => taskOf(route, request)?.connection,
   after(call, board, response) {
     const task = board.tasks.get(call.request.params.taskId as string);
-    if (call.request.method === 'tasks/result') task?.release();
-    else task?.observe(response.result);
+    task?.observe(response.result);
+    // A modern task's last status carries its result.
+    const fetched =
+      board.era === 'modern'
+        ? call.request.method === 'tasks/get' && !task?.isRunning
+        : call.request.method === 'tasks/result';
+    if (fetched) task?.release();
     return undefined;
   },
 };
@@ -135,6 +138,34 @@ const listTasks: Rule = {
       : undefined,
 };
 
+/** A modern server may answer with a task unasked, but only a client that takes them. */
+const modernRelay: Rule = {
+  kind: 'call',
+  after(call, board, response) {
+    const { extensions } = objectIn(metaOf(call.request)[META.capabilities]);
+    if (!objectIn(extensions)[TASKS_EXTENSION] || !response.bytes.includes('"taskId"')) return undefined;
+    const state = response.result;
+    if (state.resultType === 'task' && typeof state.taskId === 'string') {
+      new Task(call.route, state.taskId, board.connection).begin(state, call.upstreamId, NO_BYTES);
+    }
+    return undefined;
+  },
+};
+
+/** A remote server's tasks outlive connections, and on a connection of one principal's they are all its own. */
+const modernTaskRequest: Rule = {
+  ...taskRequest,
+  local: (route, request) => (route.owner === 'everyone' ? taskRequest.local?.(route, request) : undefined),
+};
+
+const MODERN_RULES = new Map<string, Rule>([
+  // A listen keeps its connection open, but delays neither a retirement nor a drain.
+  ['subscriptions/listen', { kind: 'session' }],
+  ['tasks/get', modernTaskRequest],
+  ['tasks/update', modernTaskRequest],
+  ['tasks/cancel', modernTaskRequest],
+]);
+
 const RULES = new Map<string, Rule>([
   ['initialize', initialize],
   ['ping', ping],
@@ -147,6 +178,6 @@ const RULES = new Map<string, Rule>([
   ['tasks/list', listTasks],
 ]);
 
-export function ruleFor(method: string): Rule {
-  return RULES.get(method) ?? relay;
+export function ruleFor(method: string, era: Era | undefined): Rule {
+  return era === 'modern' ? (MODERN_RULES.get(method) ?? modernRelay) : (RULES.get(method) ?? relay);
 }

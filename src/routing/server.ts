@@ -3,34 +3,63 @@ import { MoorageError } from '../errors.js';
 import type { Events } from '../events.js';
 import type { Message } from '../message/message.js';
 import { Pool } from '../pool/pool.js';
+import type { Link, LinkListener } from '../upstream/link.js';
+import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { LinkOpener } from '../upstream/open-link.js';
+import { ParkedCalls } from './bridge/parked-calls.js';
+import type { Channel } from './channel.js';
 import { Deadlines } from './deadlines.js';
+import type { Client, Endpoint } from './endpoint.js';
+import { type ToolTest, toolTestOf } from './filter.js';
+import { Habits } from './habits.js';
+import { scopeOwner } from './key.js';
 import { LostState } from './lost-state.js';
+import { Listens } from './modern/listens.js';
+import { ModernRoutes } from './modern/routes.js';
+import { ServerChannel } from './server-channel.js';
 import type { Switchboard } from './switchboard.js';
 
 /** One named server: its current definition, its pool, and what has been learned of its habits. */
-export class Server {
+export class Server implements Endpoint {
   readonly name: string;
   readonly pool: Pool<Switchboard>;
   readonly deadlines: Deadlines;
   readonly lostState: LostState;
-  /** Whether it has sent a question other than for roots on a shared connection. */
-  asksQuestions = false;
-  asksForRoots = false;
+  /** The routes of requests that have no session. */
+  readonly sessionless = new ModernRoutes(this);
+  readonly parked = new ParkedCalls();
+  readonly listens = new Listens();
+  habits: Habits;
+  /** Undefined if every tool is offered. */
+  allowsTool: ToolTest | undefined;
 
   constructor(
     public definition: ServerDefinition,
     readonly events: Events,
-    readonly openLink: LinkOpener,
+    private readonly opener: LinkOpener,
   ) {
     this.name = definition.name;
     this.pool = new Pool(this.name, definition.settings);
     this.deadlines = new Deadlines(() => this.pool.leases());
     this.lostState = new LostState(this.name);
+    this.habits = new Habits(this);
+    this.allowsTool = toolTestOf(definition.settings);
   }
 
   get settings(): Settings {
     return this.definition.settings;
+  }
+
+  open(client: Client): Channel {
+    return new ServerChannel(this, client);
+  }
+
+  serves(server: string): boolean {
+    return server === this.name;
+  }
+
+  openLink(listener: LinkListener, login: LoginContext): Link {
+    return this.opener(this.definition, listener, login);
   }
 
   /** Why this request cannot be sent at all, if so. */
@@ -47,12 +76,15 @@ export class Server {
   redefine(definition: ServerDefinition): void {
     this.definition = definition;
     this.pool.limits = definition.settings;
+    this.habits = new Habits(this);
+    this.allowsTool = toolTestOf(definition.settings);
     this.pool.retireAll('reload');
+    this.listens.listsChanged();
   }
 
   /** Ends a named scope: its connections close after their running calls, and it starts afresh unwarned. */
   releaseScope(scope: string): void {
-    const owner = `scope:${scope}` as const;
+    const owner = scopeOwner(scope);
     for (const connection of [...this.pool.connections]) {
       if (connection.resource.owner === owner) connection.retire('released');
     }
@@ -60,7 +92,10 @@ export class Server {
   }
 
   async drain(timeout: number = this.settings.drainTimeout): Promise<void> {
-    await this.pool.drain(timeout);
+    const drained = this.pool.drain(timeout);
+    this.listens.endAll();
+    await drained;
+    this.parked.clear();
     this.deadlines.stop();
   }
 }

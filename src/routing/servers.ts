@@ -3,11 +3,13 @@ import { MoorageError } from '../errors.js';
 import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
+import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
 
 /** All servers of one pool or gateway. Two of these share nothing. */
 export class Servers {
   readonly events = new Events();
+  readonly merged = new MergedEndpoint(this.events);
   private readonly byName = new Map<string, Server>();
   /** Removed from the config, with calls still running. */
   private readonly leaving = new Set<Server>();
@@ -44,15 +46,17 @@ export class Servers {
 
   /**
    * Changed servers retire their connections and untouched ones keep them. A removed server is passed to
-   * `removed` once its running calls have ended, however long they take.
+   * `removed` once its running calls have ended, however long they take. Returns the names of all that differ.
    */
-  apply(config: ResolvedConfig, removed?: (server: Server) => void): void {
+  apply(config: ResolvedConfig, removed?: (server: Server) => void): string[] {
     if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    const changed: string[] = [];
     this.unavailable = config.unavailable;
     for (const server of this.all) {
       if (config.servers.some(({ name }) => name === server.name)) continue;
       this.byName.delete(server.name);
       this.leaving.add(server);
+      changed.push(server.name);
       void server.drain(Infinity).then(() => {
         this.leaving.delete(server);
         removed?.(server);
@@ -60,14 +64,23 @@ export class Servers {
     }
     for (const definition of config.servers) {
       const server = this.byName.get(definition.name);
-      if (!server) this.byName.set(definition.name, new Server(definition, this.events, this.open));
-      else if (canonicalJson(server.definition) !== canonicalJson(definition)) server.redefine(definition);
+      if (server && canonicalJson(server.definition) === canonicalJson(definition)) continue;
+      changed.push(definition.name);
+      if (server) server.redefine(definition);
+      else this.byName.set(definition.name, new Server(definition, this.events, this.open));
     }
+    this.merged.setMembers(
+      config.servers.map(({ name }) => this.get(name)),
+      config.gateway.mergeTimeout,
+    );
+    if (changed.length > 0) this.merged.listens.listsChanged();
+    return changed;
   }
 
   /** Lets accepted calls finish for up to `timeout`, else each server's `drainTimeout`, then stops everything. */
   async drain(timeout?: number): Promise<void> {
     this.closed = true;
+    this.merged.listens.endAll();
     await Promise.all([...this.all, ...this.leaving].map((server) => server.drain(timeout)));
   }
 }

@@ -1,23 +1,24 @@
 import { MoorageError } from '../errors.js';
 import { CLOSE_REASONS, type CloseReason } from '../events.js';
-import { request } from '../message/build.js';
+import { type Era, META, metaOf } from '../message/era.js';
+import type { JsonObject } from '../message/json.js';
 import type { Message } from '../message/message.js';
 import type { Resource } from '../pool/connection.js';
 import type { LeaseKind } from '../pool/lease.js';
-import { formatDuration, type Timer } from '../time.js';
 import type { LogSource } from '../upstream/link.js';
-import { Upstream } from '../upstream/upstream.js';
+import { ask, type Conversation, Upstream } from '../upstream/upstream.js';
 import { Attribution } from './attribution.js';
 import { Call } from './call.js';
 import { Dispatcher } from './dispatcher.js';
-import type { Handshake } from './handshake.js';
+import { type Handshake, ownRequest } from './handshake.js';
 import type { Owner } from './key.js';
 import { reaches } from './log-level.js';
 import { LogLimit } from './log-limit.js';
 import { PrivateState } from './private-state.js';
+import { letRootsSettle } from './roots.js';
 import type { Route } from './route.js';
 import type { Server } from './server.js';
-import { asStartError, letRootsSettle, shakeHands } from './startup.js';
+import { Startup } from './startup.js';
 import { Subscribers } from './subscribers.js';
 import type { Task } from './task.js';
 import type { ServerConnection } from './work.js';
@@ -35,14 +36,19 @@ export class Switchboard implements Resource {
   /** On a shared server that asks for roots: the one route whose roots this process has. */
   reservedFor: Route | undefined;
   logLevel: string | undefined;
-  /** Set once started. */
-  initializeResponse: Message | undefined;
+  readonly dispatcher: Dispatcher = new Dispatcher(this);
+  /** The era that this connection's users speak. */
+  readonly era: Era;
+  /** The server's answer to the handshake. Set once started. */
+  greeting: Message | undefined;
 
-  private link: Upstream | undefined;
+  private upstream: Upstream | undefined;
+  private bridge: Conversation | undefined;
+  private startup: Startup | undefined;
+  private readonly handshake: Handshake;
   private readonly privateState: PrivateState | undefined;
   private readonly logLimit = new LogLimit((notice) => this.emitLog(notice, 'protocol'));
   private lossRecorded = false;
-  private startTimer: Timer;
 
   constructor(
     readonly connection: ServerConnection,
@@ -50,22 +56,32 @@ export class Switchboard implements Resource {
   ) {
     this.server = opener.server;
     this.owner = opener.owner;
-    this.isShared = this.owner === 'everyone';
+    this.isShared = opener.isShared;
+    this.handshake = opener.handshake as Handshake;
+    this.era = this.handshake.era;
     this.attribution = new Attribution(connection);
     if (this.isShared) {
-      if (this.server.asksForRoots && opener.handshake?.offersRoots) this.reservedFor = opener;
+      if (this.server.habits.asksForRoots && this.handshake.offersRoots) this.reservedFor = opener;
     } else if (this.owner !== 'library') {
-      this.privateState = new PrivateState(() => connection.settle());
+      this.privateState = new PrivateState(
+        (params) => this.ask('tools/list', params),
+        () => connection.settle(),
+      );
     }
   }
 
   /** There from the start on, which comes before any lease is granted. */
-  get upstream(): Upstream {
-    return this.link as Upstream;
+  get conversation(): Conversation {
+    return this.bridge ?? (this.upstream as Upstream);
+  }
+
+  /** Whether the server itself speaks the modern era here, with or without a bridge. */
+  get isStateless(): boolean {
+    return this.upstream?.era === 'modern';
   }
 
   get pid(): number | undefined {
-    return this.link?.link.pid;
+    return this.upstream?.link.pid;
   }
 
   get hasPrivateState(): boolean {
@@ -73,41 +89,53 @@ export class Switchboard implements Resource {
   }
 
   async start(): Promise<void> {
-    const { server, opener, connection } = this;
-    const { name, settings, definition } = server;
-    const dispatcher = new Dispatcher(this);
-    const upstream = new Upstream((listener) => server.openLink(definition, listener), dispatcher);
-    this.link = upstream;
-    server.events.emit({ type: 'connection.opened', server: name, connection: connection.id, pid: this.pid });
-    this.startTimer = setTimeout(() => {
-      const limit = `startTimeout (${formatDuration(settings.startTimeout)})`;
-      this.broke(
-        new MoorageError('START_TIMEOUT', `Server "${name}" did not answer initialize within ${limit}`),
-      );
-    }, settings.startTimeout);
+    const { server, opener, connection, dispatcher, handshake } = this;
+    const upstream = new Upstream((listener) => server.openLink(listener, opener.login), dispatcher);
+    this.upstream = upstream;
+    server.events.emit({
+      type: 'connection.opened',
+      server: server.name,
+      connection: connection.id,
+      pid: this.pid,
+    });
+    const startup = new Startup(server, upstream, dispatcher);
+    this.startup = startup;
     opener.settleOn(connection);
 
-    const handshake = opener.handshake as Handshake;
-    const mustWaitForRoots = handshake.offersRoots && opener.isEstablished;
-    const response = await shakeHands(name, upstream, this.isShared ? handshake.anonymous() : handshake);
-    clearTimeout(this.startTimer);
-    if (mustWaitForRoots) await letRootsSettle(upstream, () => dispatcher.rootsAnswered);
-    this.initializeResponse = response;
+    const { greeting, bridge } = await startup.run(this.isShared ? handshake.anonymous() : handshake);
+    this.bridge = bridge;
+    if (handshake.offersRoots && opener.isEstablished && !this.isStateless) {
+      await letRootsSettle(upstream, () => dispatcher.rootsAnswered);
+    }
+    this.greeting = greeting;
+    this.startup = undefined;
     for (const route of this.members) this.replay(route);
   }
 
   /** The link failed, or never came up. */
   broke(error: MoorageError): void {
-    if (this.connection.state === 'starting') this.connection.close('start-failed', asStartError(error));
+    if (this.startup) this.connection.close('start-failed', this.startup.explain(error));
     else this.connection.close('died', error);
   }
 
+  /** A remote server no longer knows this connection's session. */
+  forgotten(): void {
+    if (this.startup)
+      this.broke(
+        new MoorageError(
+          'START_FAILED',
+          `Server "${this.server.name}" forgot a session that it had just begun`,
+        ),
+      );
+    else this.connection.retire('forgotten');
+  }
+
   setBusy(busy: boolean): void {
-    this.upstream.link.keepHostAlive(busy);
+    this.upstream?.link.keepHostAlive(busy);
   }
 
   setPaused(paused: boolean): void {
-    if (this.connection.isOpen) this.link?.link.setPaused(paused);
+    if (this.connection.isOpen) this.upstream?.link.setPaused(paused);
   }
 
   unlisted(reason: CloseReason, error: MoorageError | undefined): void {
@@ -117,9 +145,11 @@ export class Switchboard implements Resource {
 
   async close(reason: CloseReason, error: MoorageError | undefined): Promise<void> {
     const { name, events } = this.server;
-    clearTimeout(this.startTimer);
+    this.startup?.stop();
     const cutOff = `Server "${name}" was stopped before it answered: ${CLOSE_REASONS[reason]}`;
-    const closed = this.link?.close(error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' }));
+    const closed = (this.bridge ?? this.upstream)?.close(
+      error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' }),
+    );
     for (const task of [...this.tasks.values()]) task.forget();
     await closed;
     this.logLimit.flush();
@@ -129,9 +159,9 @@ export class Switchboard implements Resource {
 
   /** Once a server has asked a question, a shared connection runs one session's calls at a time. */
   accepts(route: Route, kind: LeaseKind): boolean {
-    if (!this.isShared) return true;
+    if (!this.isShared || this.era === 'modern') return true;
     if (this.reservedFor) return this.reservedFor === route;
-    return kind !== 'call' || !this.server.asksQuestions || this.attribution.onlyWorkOf(route);
+    return kind !== 'call' || !this.server.habits.asksQuestions || this.attribution.onlyWorkOf(route);
   }
 
   isReservedAgainst(route: Route): boolean {
@@ -150,16 +180,16 @@ export class Switchboard implements Resource {
 
   join(route: Route): void {
     this.members.add(route);
-    if (this.initializeResponse) this.replay(route);
+    if (this.greeting) this.replay(route);
   }
 
   leave(route: Route): void {
     this.members.delete(route);
-    if (!this.initializeResponse) return;
+    if (!this.greeting) return;
     for (const uri of route.subscriptions) {
       const last = this.subscribers.remove(uri, route);
       if (last && this.connection.closeReason === undefined)
-        this.tell(request('resources/unsubscribe', { uri }), route);
+        this.tell('resources/unsubscribe', { uri }, route);
     }
   }
 
@@ -168,28 +198,38 @@ export class Switchboard implements Resource {
     const { route } = call;
     this.attribution.used(route);
     if (route.logLevel !== undefined && route.home !== this.connection) this.replayLogLevel(route);
-    if (message.method === 'tools/call' && this.privateState) {
-      this.privateState.called(message.params.name, this.upstream);
-      if (this.connection.closeReason !== undefined) this.recordLoss(this.connection.closeReason, undefined);
-    }
-    return this.upstream.send(message, call);
+    if (message.method === 'tools/call') this.privateState?.prepare();
+    return this.conversation.send(message, call);
+  }
+
+  /** The server has run this request, or may have. */
+  served(request: Message): void {
+    if (request.method !== 'tools/call' || !this.privateState || !this.connection.isOpen) return;
+    this.privateState.served(request.params.name);
+    if (this.connection.closeReason !== undefined) this.recordLoss(this.connection.closeReason, undefined);
   }
 
   post(notification: Message): void {
-    if (this.initializeResponse) this.upstream.post(notification);
+    if (this.greeting) this.conversation.post(notification);
   }
 
   /** A request on a route's behalf whose answer nobody needs. Until it comes, the route may be causing messages. */
-  tell(message: Message, route: Route): void {
+  tell(method: string, params: JsonObject, route: Route): void {
     const done = this.attribution.background(route);
-    this.upstream.ask(message).then(done, done);
+    this.ask(method, params).then(done, done);
   }
 
-  /** Work was cancelled or left behind. It may still ask, and then nobody could tell for whom. */
-  abandoned(route: Route): void {
-    if (this.servesOnly(route)) return;
+  /** Returns the function that stops following. */
+  followProgress(id: number, follower: (notification: Message) => void): () => void {
+    return (this.upstream as Upstream).followProgress(id, follower);
+  }
+
+  /** Work was cancelled or left behind. It may still ask or log, and then nobody could tell for whom. */
+  abandoned(route: Route, request?: Message): void {
+    const isSilent = this.era === 'modern' && !(request && metaOf(request)[META.logLevel]);
+    if (this.servesOnly(route) || isSilent) return;
     this.attribution.abandoned(route);
-    if (this.server.asksQuestions) this.connection.retire('ambiguous');
+    if (this.server.habits.asksQuestions && !this.isStateless) this.connection.retire('ambiguous');
   }
 
   toolsChanged(): void {
@@ -200,6 +240,10 @@ export class Switchboard implements Resource {
     if (this.logLimit.admits(line)) this.emitLog(line, source);
   }
 
+  private ask(method: string, params: JsonObject): Promise<Message> {
+    return ask(this.conversation, ownRequest(this.era, method, params));
+  }
+
   private emitLog(line: string, source: LogSource): void {
     const { name, events } = this.server;
     events.emit({ type: 'server.log', server: name, connection: this.connection.id, source, line });
@@ -208,15 +252,20 @@ export class Switchboard implements Resource {
   private replay(route: Route): void {
     this.replayLogLevel(route);
     for (const uri of route.subscriptions) {
-      if (this.subscribers.add(uri, route)) this.tell(request('resources/subscribe', { uri }), route);
+      if (this.subscribers.add(uri, route)) this.tell('resources/subscribe', { uri }, route);
     }
   }
 
-  private replayLogLevel(route: Route): void {
+  replayLogLevel(route: Route): void {
     const level = route.logLevel;
-    if (level === undefined || (this.logLevel !== undefined && reaches(level, this.logLevel))) return;
+    if (
+      level === undefined ||
+      !this.greeting ||
+      (this.logLevel !== undefined && reaches(level, this.logLevel))
+    )
+      return;
     this.logLevel = level;
-    this.tell(request('logging/setLevel', { level }), route);
+    this.tell('logging/setLevel', { level }, route);
   }
 
   private recordLoss(reason: CloseReason, error: MoorageError | undefined): void {

@@ -1,4 +1,3 @@
-import { request } from '../message/build.js';
 import type { Bytes } from '../message/bytes.js';
 import type { JsonObject } from '../message/json.js';
 import type { Audience } from './channel.js';
@@ -38,12 +37,13 @@ export class Task extends Work {
     connection.resource.tasks.set(this.id, this);
     this.isRunning = true;
     if (token) {
-      this.stopFollowing = connection.resource.upstream.followProgress(upstreamId, (progress) =>
+      this.stopFollowing = connection.resource.followProgress(upstreamId, (progress) =>
         route.audience.notification(progress.withToken(token)),
       );
     }
     this.lease = connection.lease('task', this);
-    const ttl = typeof state.ttl === 'number' && state.ttl > 0 ? state.ttl : Infinity;
+    const given = state.ttl ?? state.ttlMs;
+    const ttl = typeof given === 'number' && given > 0 ? given : Infinity;
     route.server.deadlines.set(this, Math.min(ttl, route.server.settings.callTimeout));
     this.observe(state);
     const [oldest] = route.tasks.values();
@@ -77,7 +77,7 @@ export class Task extends Work {
   /** Nobody will ask for the result. */
   abandon(): void {
     if (this.isRunning) {
-      this.connection.resource.tell(request('tasks/cancel', { taskId: this.id }), this.route);
+      this.connection.resource.tell('tasks/cancel', { taskId: this.id }, this.route);
       this.connection.resource.abandoned(this.route);
     }
     this.release();

@@ -1,10 +1,10 @@
 import type { ResolvedConfig } from '../config/types.js';
 import { MoorageError } from '../errors.js';
-import type { Server } from '../routing/server.js';
+import type { Endpoint } from '../routing/endpoint.js';
 import { Servers } from '../routing/servers.js';
 import { type Stats, serverStats } from '../routing/stats.js';
 import type { LinkOpener } from '../upstream/open-link.js';
-import type { Session } from './session.js';
+import type { Session, SessionOrigin } from './session.js';
 import { Sessions } from './sessions.js';
 
 /** What every front stands on: the servers, and the sessions that use them. */
@@ -20,13 +20,15 @@ export class Core {
     this.sessions = new Sessions(config.gateway.maxDormantSessions);
   }
 
-  openSession(server: Server, scope?: string): Session {
+  openSession(endpoint: Endpoint, origin: SessionOrigin = {}): Session {
     if (this.servers.isClosed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
-    return this.sessions.open(server, scope);
+    return this.sessions.open(endpoint, origin);
   }
 
   reload(config: ResolvedConfig): void {
-    this.servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
+    const changed = this.servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
+    for (const session of this.sessions)
+      if (changed.some((name) => session.endpoint.serves(name))) session.listsChanged();
     this.sessions.limitDormant(config.gateway.maxDormantSessions);
     this.config = config;
   }

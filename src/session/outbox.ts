@@ -20,7 +20,7 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
 
   constructor(
     limits: () => BacklogLimits,
-    private readonly presence: Presence,
+    private readonly presence: Pick<Presence, 'attach' | 'detach'>,
     private readonly listener: OutboxListener,
   ) {
     this.backlog = new Backlog(limits, (on) => listener.throttle(on));

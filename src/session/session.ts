@@ -6,8 +6,9 @@ import { failure } from '../message/build.js';
 import { rawAt } from '../message/edit.js';
 import { type Message, sameId } from '../message/message.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
-import { Route } from '../routing/route.js';
-import type { Server } from '../routing/server.js';
+import type { Client, DeliverySettings, Endpoint } from '../routing/endpoint.js';
+import type { Principal } from '../routing/key.js';
+import { LIST_CHANGES } from '../routing/modern/listen-filter.js';
 import type { Attachment, Consumer, Responder } from './consumer.js';
 import { type Destination, Exchange } from './exchange.js';
 import { Outbox, type OutboxListener } from './outbox.js';
@@ -19,12 +20,8 @@ const SESSION_ENDED = failure(new MoorageError('SESSION_ENDED', 'The session has
 
 export type SessionState = 'live' | 'dormant' | 'ended';
 
-export interface SessionOptions {
-  /** Pools the session's connection under this name instead of its id. */
-  readonly scope?: string | undefined;
-  /** Hears every change of state. */
-  readonly onState: (session: Session) => void;
-}
+/** A `scope` pools the session's connection under that name instead of its id. */
+export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'>;
 
 /** One client's conversation with Moorage, whatever front it came by. */
 export class Session implements Audience, RequestHost, PresenceListener, OutboxListener {
@@ -37,20 +34,24 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   readonly pending = new List<PendingRequest>();
   readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
   readonly outbox: Outbox;
+  readonly principal: Principal | undefined;
 
   private readonly presence: Presence;
   private readonly channel: Channel;
   private handshakes = 0;
 
   constructor(
-    readonly server: Server,
-    private readonly options: SessionOptions,
+    readonly endpoint: Endpoint,
+    origin: SessionOrigin,
+    /** Hears every change of state. */
+    private readonly onState: (session: Session) => void,
   ) {
-    const settings = (): Server['settings'] => server.settings;
+    const settings = (): DeliverySettings => endpoint.settings;
+    this.principal = origin.principal;
     this.presence = new Presence(settings, this);
     this.outbox = new Outbox(settings, this.presence, this);
     const label = `session ${this.label}`;
-    this.channel = new Route(server, { session: this.id, scope: options.scope, label, audience: this });
+    this.channel = endpoint.open({ ...origin, session: this.id, label, audience: this });
     this.report('session.opened');
   }
 
@@ -98,13 +99,18 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.abandonWork('The session has ended');
     this.channel.close();
     this.outbox.close();
-    this.server.events.emit({
+    this.endpoint.events.emit({
       type: 'session.closed',
-      server: this.server.name,
+      server: this.endpoint.name,
       session: this.label,
       reason,
     });
-    this.options.onState(this);
+    this.onState(this);
+  }
+
+  /** Tells a legacy client to list again. A modern one hears of it on its listens. */
+  listsChanged(): void {
+    if (this.handshakes > 0) for (const change of LIST_CHANGES) this.notification(change);
   }
 
   notification(message: Message): void {
@@ -132,7 +138,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.channel.suspend();
     this.outbox.purge();
     this.report('session.dormant');
-    this.options.onState(this);
+    this.onState(this);
   }
 
   throttle(on: boolean): boolean {
@@ -140,14 +146,19 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   }
 
   reportedGap(count: number): void {
-    this.server.events.emit({ type: 'events.dropped', server: this.server.name, session: this.label, count });
+    this.endpoint.events.emit({
+      type: 'events.dropped',
+      server: this.endpoint.name,
+      session: this.label,
+      count,
+    });
   }
 
   private wake(): void {
     if (this.state !== 'dormant') return;
     this.state = 'live';
     this.report('session.resumed');
-    this.options.onState(this);
+    this.onState(this);
     this.channel.resume();
   }
 
@@ -186,6 +197,6 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   }
 
   private report(type: 'session.opened' | 'session.dormant' | 'session.resumed'): void {
-    this.server.events.emit({ type, server: this.server.name, session: this.label });
+    this.endpoint.events.emit({ type, server: this.endpoint.name, session: this.label });
   }
 }

@@ -1,7 +1,7 @@
 import type { SessionEndReason } from '../events.js';
-import type { Server } from '../routing/server.js';
+import type { Endpoint } from '../routing/endpoint.js';
 import { housekeepingTimer, type Timer } from '../time.js';
-import { Session } from './session.js';
+import { Session, type SessionOrigin } from './session.js';
 
 const DORMANCY_MS = 24 * 60 * 60 * 1000;
 
@@ -23,8 +23,12 @@ export class Sessions {
     return { live: this.byId.size - this.dormant.size, dormant: this.dormant.size };
   }
 
-  open(server: Server, scope?: string): Session {
-    const session = new Session(server, { scope, onState: this.track });
+  [Symbol.iterator](): Iterator<Session> {
+    return this.byId.values();
+  }
+
+  open(endpoint: Endpoint, origin: SessionOrigin): Session {
+    const session = new Session(endpoint, origin, this.track);
     this.byId.set(session.id, session);
     return session;
   }
@@ -34,8 +38,9 @@ export class Sessions {
   }
 
   /** Ends every session, or those of one server. */
-  endAll(reason: SessionEndReason, server?: Server): void {
-    for (const session of this.byId.values()) if (!server || session.server === server) session.end(reason);
+  endAll(reason: SessionEndReason, endpoint?: Endpoint): void {
+    for (const session of this.byId.values())
+      if (!endpoint || session.endpoint === endpoint) session.end(reason);
   }
 
   private readonly track = (session: Session): void => {

@@ -126,7 +126,7 @@ describe('the grace', () => {
     const { connect, advance, gateway, server } = await start();
     const client = await connect();
     const headers = Object.entries(client.headers).map(([name, value]) => `${name}: ${value}\r\n`);
-    const head = (method) => `${method} /mcp HTTP/1.1\r\nHost: localhost\r\n${headers.join('')}`;
+    const head = (method) => `${method} /mcp/main HTTP/1.1\r\nHost: localhost\r\n${headers.join('')}`;
     const body = JSON.stringify(toolCall(1, 'wait', { name: 'a' }));
     const socket = connectSocket(Number(new URL(gateway.url).port), '127.0.0.1');
     socket.write(`${head('GET')}\r\n${head('POST')}Content-Length: ${body.length}\r\n\r\n${body}`);

@@ -1,9 +1,7 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ListEntry } from '../../list.js';
 import { type Bytes, jsonArray } from '../../message/bytes.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
-import type { Exchange } from '../../session/exchange.js';
-import type { Session } from '../../session/session.js';
 import type { OpenResponses, Sweep, Visited } from './open-responses.js';
 
 /** Written but unsent bytes past which a stream counts as backed up. */
@@ -19,11 +17,28 @@ const STREAM_HEADERS = {
   'X-Accel-Buffering': 'no',
 };
 
-/** One HTTP response as a session's consumer: plain JSON if that will do, else server-sent events. */
+export interface ResponseStyle {
+  /** Only a legacy stream can be resumed. */
+  readonly era: 'legacy' | 'modern' | 'old-sse';
+  readonly canStream: boolean;
+  readonly isBatch?: boolean;
+  /** The version that a legacy client asked for. */
+  readonly session?: { readonly protocolVersion: string };
+}
+
+/** Something that gives a plain reply if it can, and opens a stream when asked. */
+type Awaited = Attachment & { stream(): unknown };
+
+export function acceptsStream(req: IncomingMessage): boolean {
+  return req.headers.accept?.includes('text/event-stream') ?? false;
+}
+
+/** One HTTP response as a consumer: plain JSON if that will do, else server-sent events. */
 export class HttpResponder implements Responder, Visited {
-  readonly resumable = true;
+  readonly resumable: boolean;
+  readonly canStream: boolean;
   private attachment: Attachment | undefined;
-  private exchange: Exchange | undefined;
+  private exchange: Awaited | undefined;
   private state: 'waiting' | 'streaming' | 'ended' = 'waiting';
   /** Whether nothing has happened since the last sweep. */
   private quiet = false;
@@ -32,11 +47,11 @@ export class HttpResponder implements Responder, Visited {
 
   constructor(
     private readonly res: ServerResponse,
-    private readonly session: Session,
     private readonly responses: OpenResponses,
-    readonly canStream: boolean,
-    private readonly isBatch: boolean,
+    private readonly style: ResponseStyle,
   ) {
+    this.resumable = style.era === 'legacy';
+    this.canStream = style.canStream;
     responses.opened();
     const closed = (): void => {
       const dropped = this.state !== 'ended';
@@ -62,10 +77,12 @@ export class HttpResponder implements Responder, Visited {
     this.attachment = attachment;
   }
 
-  await(exchange: Exchange): void {
+  /** A modern response keeps its status open for as long as it can go without a keep-alive. */
+  await(exchange: Awaited): void {
     this.attachment = exchange;
     this.exchange = exchange;
-    if (this.state === 'waiting' && this.canStream) this.joinSweep(this.responses.waiting);
+    if (this.state === 'waiting' && this.canStream)
+      this.joinSweep(this.resumable ? this.responses.waiting : this.responses.streaming);
   }
 
   reply(responses: readonly Bytes[]): void {
@@ -76,19 +93,21 @@ export class HttpResponder implements Responder, Visited {
       this.end();
       return;
     }
-    const body = this.isBatch ? jsonArray(responses) : (responses[0] as Bytes);
-    this.res.writeHead(200, ['Content-Type', 'application/json', 'Content-Length', `${body.length}`]);
-    this.end(body);
+    this.replyJson(200, this.style.isBatch ? jsonArray(responses) : (responses[0] as Bytes));
   }
 
   write(bytes: Bytes, eventId: string | undefined): boolean {
+    const id = eventId === undefined || !this.resumable ? '' : `id: ${eventId}\n`;
+    if (bytes) return this.writeEvent(`${id}event: message\ndata: ${bytes}\n\n`);
+    const takesEmptyEvents = (this.style.session?.protocolVersion ?? '') >= FIRST_VERSION_WITH_EMPTY_EVENTS;
+    return this.writeEvent(takesEmptyEvents ? `${id}data: \n\n` : ':\n\n');
+  }
+
+  /** `event` is whole, and in latin1. False if the stream is backed up. */
+  writeEvent(event: string): boolean {
     if (this.state === 'ended') return true;
     if (this.state === 'waiting') this.beginStream();
     this.quiet = false;
-    const id = eventId === undefined ? '' : `id: ${eventId}\n`;
-    let event = `${id}event: message\ndata: ${bytes}\n\n`;
-    if (!bytes)
-      event = this.session.protocolVersion >= FIRST_VERSION_WITH_EMPTY_EVENTS ? `${id}data: \n\n` : ':\n\n';
     return this.res.write(event, 'latin1') || this.res.writableLength < BUFFER_BYTES;
   }
 
@@ -106,7 +125,12 @@ export class HttpResponder implements Responder, Visited {
     this.quiet = !due;
     if (!due) return;
     if (this.state === 'waiting') this.exchange?.stream();
-    else if (this.state === 'streaming' && this.res.writableLength === 0) this.res.write(': keep-alive\n\n');
+    if (this.state !== 'ended' && this.res.writableLength === 0) this.writeEvent(': keep-alive\n\n');
+  }
+
+  protected replyJson(status: number, body: Bytes): void {
+    this.res.writeHead(status, ['Content-Type', 'application/json', 'Content-Length', `${body.length}`]);
+    this.end(body);
   }
 
   private joinSweep(sweep: Sweep | undefined): void {

@@ -1,77 +1,89 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { RPC_CODES } from '../../errors.js';
+import { LEGACY_VERSIONS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
-import type { Server } from '../../routing/server.js';
 import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
+import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
+import { claimsModern, isModernPost, postModern } from './modern.js';
 import type { OpenResponses } from './open-responses.js';
 import { refuse } from './refusal.js';
-import { HttpResponder } from './responder.js';
+import { acceptsStream, HttpResponder } from './responder.js';
 
-const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
-
-function acceptsStream(req: IncomingMessage): boolean {
-  return req.headers.accept?.includes('text/event-stream') ?? false;
+function isRequest(message: Message): boolean {
+  return message.kind === 'request';
 }
 
 function isInitialize(message: Message): boolean {
   return message.method === 'initialize' && message.kind === 'request';
 }
 
-/** The Streamable HTTP front, for clients of the legacy era. */
+/** The Streamable HTTP front, with sessions for clients of the legacy era. */
 export class StreamableFront {
   constructor(
     private readonly core: Core,
     private readonly responses: OpenResponses,
   ) {}
 
-  handle(req: IncomingMessage, res: ServerResponse, server: Server): void {
+  handle(visit: Visit): void {
+    const { req, res, endpoint } = visit;
     if (req.method === 'POST') {
-      readBody(req, res, server.settings.maxMessageBytes, (body) => this.post(req, res, server, body));
-    } else if (req.method === 'GET') {
-      this.get(req, res, server);
-    } else if (req.method === 'DELETE') {
-      this.delete(req, res, server);
-    } else {
+      readBody(req, res, endpoint.settings.maxMessageBytes, (body) => {
+        // A client that is already gone gets no `close` event, and would hold what it asked for for good.
+        const isGone = res.destroyed || req.socket.destroyed;
+        if (isGone && [body].flat().some(isRequest)) return;
+        if (!Array.isArray(body) && isModernPost(req, body)) postModern(visit, body, this.responses);
+        else this.post(visit, body);
+      });
+    } else if (req.method !== 'GET' && req.method !== 'DELETE') {
       refuse(res, 405, 'Use POST, GET or DELETE', { headers: { Allow: 'POST, GET, DELETE' } });
+    } else if (!req.headers['mcp-session-id'] && claimsModern(req)) {
+      refuse(res, 405, 'The modern era has only POST', { headers: { Allow: 'POST' } });
+    } else if (req.method === 'GET') {
+      this.get(visit);
+    } else {
+      this.delete(visit);
     }
   }
 
-  private post(req: IncomingMessage, res: ServerResponse, server: Server, body: Message | Message[]): void {
+  private post(visit: Visit, body: Message | Message[]): void {
+    const { req, res } = visit;
     const isBatch = Array.isArray(body);
     if (isBatch && body.some(isInitialize)) {
       refuse(res, 400, 'initialize must not be part of a batch');
       return;
     }
     const opens = !isBatch && isInitialize(body);
-    const session = opens ? this.open(res, server) : this.find(req, res, server);
+    const session = opens ? openSession(this.core, visit) : this.find(visit);
     if (!session) return;
     const messages = isBatch ? body : [body];
-    if (!messages.some((message) => message.kind === 'request')) {
+    if (!messages.some(isRequest)) {
       session.receive(messages);
       res.writeHead(202, ['Content-Length', '0']).end();
       return;
     }
-    // A client that is already gone gets no `close` event, and would hold its session for good.
-    if (res.destroyed || req.socket.destroyed) {
-      if (opens) session.end('client');
-      return;
+    const responder = new HttpResponder(res, this.responses, {
+      era: 'legacy',
+      canStream: acceptsStream(req),
+      isBatch,
+      session,
+    });
+    if (opens) {
+      res.setHeader('Mcp-Session-Id', session.id);
+      // A client that leaves before it has the session's id can never come back to it.
+      res.on('close', () => responder.hasBegun || session.end('client'));
     }
-    const responder = new HttpResponder(res, session, this.responses, acceptsStream(req), isBatch);
-    // A client that leaves before it has the session's id can never come back to it.
-    if (opens) res.on('close', () => responder.hasBegun || session.end('client'));
     responder.await(session.exchange(messages, responder));
   }
 
-  private get(req: IncomingMessage, res: ServerResponse, server: Server): void {
-    const session = this.find(req, res, server);
+  private get(visit: Visit): void {
+    const { req, res } = visit;
+    const session = this.find(visit);
     if (!session) return;
     if (!acceptsStream(req)) {
       refuse(res, 406, 'A GET must accept text/event-stream');
       return;
     }
-    const responder = new HttpResponder(res, session, this.responses, true, false);
+    const responder = new HttpResponder(res, this.responses, { era: 'legacy', canStream: true, session });
     const lastEventId = req.headers['last-event-id'] as string | undefined;
     const attachment = lastEventId ? session.resume(lastEventId, responder) : session.listen(responder);
     if (attachment === 'unknown') refuse(res, 400, 'Last-Event-ID names no event of this session');
@@ -79,45 +91,29 @@ export class StreamableFront {
     else responder.follow(attachment);
   }
 
-  private delete(req: IncomingMessage, res: ServerResponse, server: Server): void {
-    const session = this.find(req, res, server);
+  private delete(visit: Visit): void {
+    const session = this.find(visit);
     if (!session) return;
     session.end('client');
-    res.writeHead(200, ['Content-Length', '0']).end();
+    visit.res.writeHead(200, ['Content-Length', '0']).end();
   }
 
-  private open(res: ServerResponse, server: Server): Session | undefined {
-    if (this.core.servers.isClosed) {
-      refuse(res, 503, 'Moorage is shutting down', {
-        rpcCode: RPC_CODES.CLOSED,
-        headers: { 'Retry-After': '1' },
-      });
-      return undefined;
-    }
-    const session = this.core.openSession(server);
-    res.setHeader('Mcp-Session-Id', session.id);
-    return session;
-  }
-
-  private find(req: IncomingMessage, res: ServerResponse, server: Server): Session | undefined {
+  private find(visit: Visit): Session | undefined {
+    const { req, res } = visit;
     const id = req.headers['mcp-session-id'] as string | undefined;
-    const version = req.headers['mcp-protocol-version'] as string | undefined;
-    const session = id ? this.core.sessions.get(id) : undefined;
     if (!id) {
       refuse(
         res,
         400,
         'The Mcp-Session-Id header is missing. Send initialize first, and use the id in its response',
       );
-    } else if (session?.server !== server) {
-      refuse(res, 404, 'This session has ended or never existed. Send initialize to start a new one', {
-        rpcCode: RPC_CODES.SESSION_ENDED,
-      });
-    } else if (version && version !== session.protocolVersion && !LEGACY_VERSIONS.includes(version)) {
-      refuse(res, 400, `MCP-Protocol-Version must be one of ${LEGACY_VERSIONS.join(', ')}`);
-    } else {
-      return session;
+      return undefined;
     }
+    const session = findSession(this.core, visit, id);
+    const version = req.headers['mcp-protocol-version'] as string | undefined;
+    if (!session || !version || version === session.protocolVersion || LEGACY_VERSIONS.includes(version))
+      return session;
+    refuse(res, 400, `MCP-Protocol-Version must be one of ${LEGACY_VERSIONS.join(', ')}`);
     return undefined;
   }
 }

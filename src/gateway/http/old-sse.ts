@@ -1,0 +1,49 @@
+import type { Core } from '../../session/core.js';
+import { findSession, openSession, type Visit } from '../visit.js';
+import { readBody } from './body.js';
+import type { OpenResponses } from './open-responses.js';
+import { refuse } from './refusal.js';
+import { HttpResponder } from './responder.js';
+
+/** The front for the 2024-11-05 transport: a GET opens the session and carries all that it hears; POSTs speak. */
+export class OldSseFront {
+  constructor(
+    private readonly core: Core,
+    private readonly responses: OpenResponses,
+  ) {}
+
+  handle(visit: Visit): void {
+    const { req, res } = visit;
+    if (req.method === 'GET') this.get(visit);
+    else if (req.method === 'POST') this.post(visit);
+    else refuse(res, 405, 'Use GET or POST', { headers: { Allow: 'GET, POST' } });
+  }
+
+  private get(visit: Visit): void {
+    const session = openSession(this.core, visit);
+    if (!session) return;
+    const responder = new HttpResponder(visit.res, this.responses, { era: 'old-sse', canStream: true });
+    const [path] = (visit.req.url as string).split('?');
+    responder.writeEvent(`event: endpoint\ndata: ${path}?sessionId=${session.id}\n\n`);
+    const attachment = session.listen(responder);
+    // This transport has no way back to a session, so a grace would keep a process for nobody.
+    responder.follow({ drained: () => attachment.drained(), dropped: () => session.end('client') });
+  }
+
+  private post(visit: Visit): void {
+    const { req, res, endpoint } = visit;
+    const id = new URLSearchParams((req.url as string).split('?')[1]).get('sessionId');
+    if (!id) {
+      refuse(res, 405, 'Open a stream with GET, and post to the URL that it names', {
+        headers: { Allow: 'GET' },
+      });
+      return;
+    }
+    readBody(req, res, endpoint.settings.maxMessageBytes, (body) => {
+      const session = findSession(this.core, visit, id);
+      if (!session) return;
+      session.receive(Array.isArray(body) ? body : [body]);
+      res.writeHead(202, ['Content-Length', '0']).end();
+    });
+  }
+}

@@ -1,0 +1,177 @@
+import type { MoorageError } from '../../errors.js';
+import type { ListEntry } from '../../list.js';
+import { rawResult } from '../../message/build.js';
+import { type Bytes, encodeJson } from '../../message/bytes.js';
+import { jsonObject, membersOf, rawAt, setMembers } from '../../message/edit.js';
+import { META, mayNeedInput, metaOf } from '../../message/era.js';
+import { objectIn } from '../../message/json.js';
+import type { Message } from '../../message/message.js';
+import { type Caller, type Cancellable, type Question, rewritten, SETTLED } from '../channel.js';
+import { isLogLevel, reaches } from '../log-level.js';
+import { acrossEras, discoverResult } from './introductions.js';
+import type { LegacyServerBridge } from './legacy-server.js';
+import { forModernClient } from './results.js';
+
+const MAX_OPEN_QUESTIONS = 100;
+
+/** Elicitation is keyed as such, and so on, since a legacy request brings no key of its own. */
+function keyFor({ message }: Question, serial: number): string {
+  return `${message.method.split('/')[0]}-${serial}`;
+}
+
+/**
+ * One modern request on a legacy server. When the server asks a question, the call is parked: its client gets
+ * `input_required`, and the retry takes up the same call, so the tool never runs again.
+ */
+export class BridgedCall implements Caller, Cancellable {
+  private call: Cancellable = SETTLED;
+  private entry: ListEntry<BridgedCall> | undefined;
+  private questions: Map<string, Question> | undefined;
+  private asked = 0;
+  /** What came while the call was parked. */
+  private deliverOutcome: ((caller: Caller) => void) | undefined;
+  private parkedAs: string | undefined;
+
+  constructor(
+    readonly bridge: LegacyServerBridge,
+    /** The latest retry. */
+    public request: Message,
+    /** Undefined while the call is parked, and once it is over. */
+    private caller: Caller | undefined,
+  ) {}
+
+  start(legacy: Message): this {
+    const { route } = this.bridge;
+    const level = metaOf(this.request)[META.logLevel];
+    this.entry = this.bridge.began(this);
+    if (isLogLevel(level) && (route.logLevel === undefined || !reaches(level, route.logLevel)))
+      route.wantLogs(level);
+    this.call = route.request(legacy, this);
+    return this;
+  }
+
+  /** Takes the call up again, with the answers in `retry`. */
+  resume(retry: Message, caller: Caller): this {
+    this.parkedAs = undefined;
+    this.request = retry;
+    this.caller = caller;
+    this.call.offer?.(undefined);
+    if (this.deliverOutcome) {
+      this.conclude(this.deliverOutcome);
+      return this;
+    }
+    for (const [key, answer] of membersOf(rawAt(retry, ['params', 'inputResponses']))) {
+      const question = this.questions?.get(key);
+      if (!question || !answer.startsWith('{')) continue;
+      this.questions?.delete(key);
+      question.answer(rawResult(answer));
+    }
+    this.park();
+    return this;
+  }
+
+  /** The client has been away long enough to give way at `maxConnections`. */
+  offer(reclaim: (() => void) | undefined): void {
+    this.call.offer?.(reclaim);
+  }
+
+  answer(response: Message): void {
+    const isDiscover = this.request.method === 'server/discover' && response.kind === 'result';
+    const modern = rewritten(response, () =>
+      isDiscover ? discoverResult(acrossEras(response)) : forModernClient(this.request, response),
+    );
+    this.conclude((caller) => caller.answer(modern));
+  }
+
+  fail(error: MoorageError): void {
+    this.conclude((caller) => caller.fail(error));
+  }
+
+  /** Only progress and log lines belong on a modern request's stream, and those only if it asked for them. */
+  notification(message: Message): void {
+    const { token } = this.request;
+    const level = metaOf(this.request)[META.logLevel];
+    if (message.method === 'notifications/progress') {
+      if (token) this.caller?.notification(message.withToken(token));
+    } else if (
+      message.method !== 'notifications/message' ||
+      (isLogLevel(level) && reaches(message.params.level, level))
+    ) {
+      this.caller?.notification(message);
+    }
+  }
+
+  question(question: Question): void {
+    if (!this.carry(question)) this.bridge.question(question);
+  }
+
+  /** False if this request cannot take the question to its client. */
+  carry(question: Question): boolean {
+    if (!mayNeedInput(this.request.method)) return false;
+    const needed = question.message.method.split('/')[0] as string;
+    const capabilities = objectIn(metaOf(this.request)[META.capabilities]);
+    this.questions ??= new Map();
+    if (!['elicitation', 'sampling', 'roots'].includes(needed) || !capabilities[needed]) {
+      question.refuse(`The client has not declared the capability for ${question.message.method}`);
+    } else if (this.questions.size >= MAX_OPEN_QUESTIONS) {
+      question.refuse(`The client has ${MAX_OPEN_QUESTIONS} requests that it has not answered`);
+    } else {
+      const key = keyFor(question, ++this.asked);
+      this.questions.set(key, question);
+      question.onWithdrawn = () => this.questions?.delete(key);
+      // Questions that the server sent together go out together.
+      setImmediate(() => this.park());
+    }
+    return true;
+  }
+
+  cancel(reason: string): boolean {
+    this.caller = undefined;
+    if (this.parkedAs !== undefined) this.bridge.server.parked.forget(this.parkedAs);
+    const wasRunning = this.call.cancel(reason);
+    this.leave(reason);
+    return wasRunning;
+  }
+
+  private park(): void {
+    const { caller, questions } = this;
+    if (!caller || !questions?.size) return;
+    const state = this.bridge.server.parked.add(this);
+    if (state === undefined) {
+      this.refuseQuestions('Too many calls are waiting for input');
+      return;
+    }
+    this.caller = undefined;
+    this.parkedAs = state;
+    const inputs = [...questions].map(([key, { message }]): [string, Bytes] => [
+      key,
+      setMembers(message.bytes, [], { jsonrpc: undefined, id: undefined }),
+    ]);
+    const members = {
+      resultType: encodeJson('input_required'),
+      inputRequests: jsonObject(inputs),
+      requestState: encodeJson(state),
+    };
+    caller.answer(rawResult(jsonObject(Object.entries(members))));
+  }
+
+  private conclude(deliver: (caller: Caller) => void): void {
+    const { caller } = this;
+    this.caller = undefined;
+    if (!caller) this.deliverOutcome = deliver;
+    this.leave('The request has ended');
+    if (caller) deliver(caller);
+  }
+
+  private leave(reason: string): void {
+    const { entry } = this;
+    this.entry = undefined;
+    this.refuseQuestions(reason);
+    if (entry) this.bridge.ended(entry);
+  }
+
+  private refuseQuestions(reason: string): void {
+    for (const question of this.questions?.values() ?? []) question.refuse(reason);
+    this.questions = undefined;
+  }
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { invalidParams } from '../../message/build.js';
+import type { Message } from '../../message/message.js';
+import { housekeepingTimer, type Timer } from '../../time.js';
+import { type Caller, type Cancellable, settle } from '../channel.js';
+import type { Client } from '../endpoint.js';
+import type { BridgedCall } from './bridged-call.js';
+
+const MAX_PARKED = 10_000;
+
+interface Parked {
+  readonly call: BridgedCall;
+  readonly claim: string;
+  timer: Timer;
+}
+
+/** A state is good only for the client and the request that it was given to. */
+function claimOf({ principal, session, scope }: Client, { method, params }: Message): string {
+  return JSON.stringify([principal?.name, session, scope, method, params.name, params.uri]);
+}
+
+/**
+ * One server's calls that wait for a retry, by `requestState`. A state is unguessable and works once. Like a session
+ * that holds no stream, a call gives way at `maxConnections` after `detachGrace`, and ends after `sessionTimeout`.
+ */
+export class ParkedCalls {
+  private readonly byState = new Map<string, Parked>();
+
+  /** The state for the call's retry, or undefined if there is no room. */
+  add(call: BridgedCall): string | undefined {
+    if (this.byState.size >= MAX_PARKED) return undefined;
+    const { client, server } = call.bridge;
+    const { detachGrace, sessionTimeout } = server.settings;
+    const state = randomBytes(24).toString('base64url');
+    const giveUp = (): void => void call.cancel('The client did not come back with its input');
+    const grace = Math.min(detachGrace, sessionTimeout);
+    const parked: Parked = {
+      call,
+      claim: claimOf(client, call.request),
+      timer: housekeepingTimer(grace, () => {
+        parked.timer = housekeepingTimer(sessionTimeout - grace, giveUp);
+        call.offer(giveUp);
+      }),
+    };
+    this.byState.set(state, parked);
+    return state;
+  }
+
+  /** Undefined if the request is no retry. */
+  resume(client: Client, request: Message, caller: Caller): Cancellable | undefined {
+    const state = request.params.requestState as string | undefined;
+    if (state === undefined) return undefined;
+    const parked = this.byState.get(state);
+    if (parked?.claim !== claimOf(client, request)) {
+      return settle(
+        caller,
+        invalidParams('This requestState is unknown, used or expired. The call that it names may have run'),
+      );
+    }
+    this.forget(state);
+    return parked.call.resume(request, caller);
+  }
+
+  forget(state: string): void {
+    clearTimeout(this.byState.get(state)?.timer);
+    this.byState.delete(state);
+  }
+
+  clear(): void {
+    for (const state of this.byState.keys()) this.forget(state);
+  }
+}

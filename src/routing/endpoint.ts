@@ -1,0 +1,28 @@
+import type { Settings } from '../config/types.js';
+import type { Events } from '../events.js';
+import type { AuthorizeHook } from '../upstream/oauth/authorizer.js';
+import type { Audience, Channel } from './channel.js';
+import type { Identity } from './key.js';
+
+/** Whoever a channel is opened for. */
+export interface Client extends Identity {
+  /** Names the client in stats and logs. */
+  readonly label: string;
+  readonly audience: Audience;
+  readonly onAuthorize?: AuthorizeHook | undefined;
+}
+
+export type DeliverySettings = Pick<
+  Settings,
+  'detachGrace' | 'sessionTimeout' | 'maxQueuedEvents' | 'maxQueuedBytes' | 'maxMessageBytes'
+>;
+
+/** What a client connects to: one server, or several merged. */
+export interface Endpoint {
+  readonly name: string;
+  readonly settings: DeliverySettings;
+  readonly events: Events;
+  /** A channel without a session takes modern requests only. It holds nothing between them, and needs no closing. */
+  open(client: Client): Channel;
+  serves(server: string): boolean;
+}

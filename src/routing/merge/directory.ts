@@ -1,0 +1,75 @@
+import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
+import { setMembers, valueAt } from '../../message/edit.js';
+import { aliasOf, mayBeShortened, mergedName } from './names.js';
+
+/** One server's part of a merged list. */
+export interface Listing {
+  readonly prefix: string;
+  readonly entries: readonly Bytes[];
+}
+
+const ADDRESS_KEYS: Readonly<Record<string, string>> = { resources: 'uri', resourceTemplates: 'uriTemplate' };
+
+function textAt(entry: Bytes, key: string): string | undefined {
+  const value = valueAt(entry, [key]);
+  return value.startsWith('"') ? (decodeJson(value) as string) : undefined;
+}
+
+/** Whether the template's fixed parts all stand in the URI, in order. */
+function fits(template: string, uri: string): boolean {
+  const [first = '', ...rest] = template.split(/\{[^{}]*\}/);
+  let at = uri.startsWith(first) ? first.length : -1;
+  for (const part of rest) {
+    const found = at < 0 ? -1 : uri.indexOf(part, at);
+    at = found < 0 ? -1 : found + part.length;
+  }
+  return at >= 0 && uri.endsWith(rest.at(-1) ?? uri);
+}
+
+const schemeOf = (uri: string): string => uri.slice(0, uri.indexOf(':') + 1);
+
+/** What one client's merged lists have shown: the way back from a shortened name or a URI to its server. */
+export class Directory {
+  /** For each kind of list, from what was shown to the original name or the server's prefix. */
+  private readonly tables = new Map<string, Map<string, string>>();
+
+  /** The entries of one merged list, renamed, in the order of the config. */
+  record(kind: string, listings: readonly Listing[]): Bytes[] {
+    const table = new Map<string, string>();
+    const addressKey = ADDRESS_KEYS[kind];
+    this.tables.set(kind, table);
+    return listings.flatMap(({ prefix, entries }) =>
+      entries.flatMap((entry) => {
+        const name = textAt(entry, 'name');
+        if (name === undefined) return [];
+        const merged = mergedName(prefix, name);
+        const changes: Record<string, Bytes> = { name: encodeJson(merged) };
+        const address = addressKey && textAt(entry, addressKey);
+        if (!addressKey && mayBeShortened(merged)) table.set(merged, name);
+        if (address && !table.has(address)) table.set(address, prefix);
+        else if (address && table.get(address) !== prefix)
+          changes[addressKey] = encodeJson(aliasOf(prefix, address));
+        return setMembers(entry, [], changes);
+      }),
+    );
+  }
+
+  originalName(kind: string, merged: string): string | undefined {
+    return this.tables.get(kind)?.get(merged);
+  }
+
+  /** The prefix of the server that lists this URI or template, or a template that it fits. */
+  ownerOf(uri: string): string | undefined {
+    const templates = this.tables.get('resourceTemplates') ?? new Map<string, string>();
+    const listed = this.tables.get('resources')?.get(uri) ?? templates.get(uri);
+    return listed ?? [...templates].find(([template]) => fits(template, uri))?.[1];
+  }
+
+  /** The prefixes of the servers that list anything under this URI's scheme. */
+  neighboursOf(uri: string): Set<string> {
+    const all = Object.keys(ADDRESS_KEYS).flatMap((kind) => [...(this.tables.get(kind) ?? [])]);
+    return new Set(
+      all.filter(([address]) => schemeOf(address) === schemeOf(uri)).map(([, prefix]) => prefix),
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { ServerError } from '../../errors.js';
+import { rawResult, warning } from '../../message/build.js';
+import { type Bytes, encodeJson, jsonArray } from '../../message/bytes.js';
+import { jsonObject } from '../../message/edit.js';
+import { isModern, LISTS } from '../../message/era.js';
+import type { Message } from '../../message/message.js';
+import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
+import { requestLike } from '../errand.js';
+import { LIST_CHANGES } from '../modern/listen-filter.js';
+import type { Merge } from './merge.js';
+import { survey } from './survey.js';
+
+/** In a list's `_meta`: the reason for each server that is left out. */
+const MISSING = 'moorage/unavailable';
+
+/** Every page of every member's list, as one page. It also brings the client's directory up to date. */
+export async function mergedList(merge: Merge, model: Message, method: string): Promise<Message> {
+  const { key = 'tasks', capability } = LISTS.get(method) ?? {};
+  const { endpoint, client, directory } = merge;
+  const first = requestLike(model, method);
+  const changed = LIST_CHANGES.find((change) => change.method.includes(`/${capability}/`));
+  const { answers, missing } = await survey(
+    merge.members(),
+    endpoint.patience,
+    (member) =>
+      member.errands.list(member.send, first).catch((error) => {
+        if (error instanceof ServerError && error.rpcCode === METHOD_NOT_FOUND)
+          return { entries: [], ttlMs: Infinity };
+        throw error;
+      }),
+    () =>
+      isModern(first) ? endpoint.listens.listsChanged() : changed && client.audience.notification(changed),
+  );
+  const listings = answers.map(({ member, value }) => ({ prefix: member.prefix, entries: value.entries }));
+  const entries = capability
+    ? directory.record(key, listings)
+    : listings.flatMap((listing) => listing.entries);
+  const members: [string, Bytes][] = [[key, jsonArray(entries)]];
+  const reasons = Object.values(missing);
+  if (reasons.length > 0) members.push(['_meta', encodeJson({ [MISSING]: missing })]);
+  if (isModern(first)) {
+    const ttlMs = Math.min(...answers.map(({ value }) => value.ttlMs), reasons.length > 0 ? 0 : Infinity);
+    const hints = {
+      resultType: 'complete',
+      ttlMs: Number.isFinite(ttlMs) ? ttlMs : 0,
+      cacheScope: 'private',
+    };
+    members.push(...Object.entries(hints).map(([name, value]): [string, Bytes] => [name, encodeJson(value)]));
+  } else {
+    for (const reason of reasons) client.audience.notification(warning(`Left out of ${method}: ${reason}`));
+  }
+  return rawResult(jsonObject(members));
+}

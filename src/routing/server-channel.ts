@@ -1,0 +1,83 @@
+import { isModern } from '../message/era.js';
+import type { Message } from '../message/message.js';
+import type { Caller, Cancellable, Channel } from './channel.js';
+import type { Client } from './endpoint.js';
+import { filterTools } from './filter.js';
+import { sendModern } from './modern/request.js';
+import { ModernRoutes } from './modern/routes.js';
+import { Route } from './route.js';
+import type { Server } from './server.js';
+
+/** One client's way to one server. An `initialize` makes it legacy for good; until then each request shows its era. */
+export class ServerChannel implements Channel {
+  private legacy: Route | undefined;
+  /** A session's own. Requests without one share the server's. */
+  private modern: ModernRoutes | undefined;
+
+  constructor(
+    private readonly server: Server,
+    private readonly client: Client,
+  ) {}
+
+  request(message: Message, caller: Caller): Cancellable {
+    const allows = this.client.principal?.allowsTool;
+    if (!allows) return this.send(message, caller);
+    return filterTools(
+      (tool) => allows(this.server.name, tool),
+      message,
+      caller,
+      (filtered) => this.send(message, filtered),
+    );
+  }
+
+  notify(message: Message): void {
+    this.legacy?.notify(message);
+  }
+
+  holdsTask(taskId: unknown): boolean {
+    const routes = this.client.isSessionless ? this.server.sessionless : this.modern;
+    return Boolean(this.legacy?.holdsTask(taskId) || routes?.existing(this.client)?.holdsTask(taskId));
+  }
+
+  throttle(on: boolean): boolean {
+    return this.routes.map((route) => route.throttle(on)).includes(true);
+  }
+
+  offer(reclaim: (() => void) | undefined): void {
+    for (const route of this.routes) route.offer(reclaim);
+  }
+
+  suspend(): void {
+    this.legacy?.suspend();
+    this.closeModern();
+  }
+
+  resume(): void {
+    this.legacy?.resume();
+  }
+
+  close(): void {
+    this.legacy?.close();
+    this.closeModern();
+  }
+
+  private get routes(): Route[] {
+    return [...(this.legacy ? [this.legacy] : []), ...(this.modern?.all ?? [])];
+  }
+
+  private send(message: Message, caller: Caller): Cancellable {
+    const { server, client } = this;
+    if (client.isSessionless) return sendModern(server.sessionless, client, message, caller);
+    if (!this.legacy?.handshake && isModern(message)) {
+      this.modern ??= new ModernRoutes(server);
+      return sendModern(this.modern, client, message, caller);
+    }
+    this.legacy ??= new Route(server, client);
+    return this.legacy.request(message, caller);
+  }
+
+  private closeModern(): void {
+    this.modern?.close();
+    this.modern = undefined;
+  }
+}

@@ -1,0 +1,92 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { MoorageError } from '../errors.js';
+import { failure } from '../message/build.js';
+import type { Bytes } from '../message/bytes.js';
+import type { Message } from '../message/message.js';
+import type { Caller, Cancellable, Question } from '../routing/channel.js';
+import type { Endpoint } from '../routing/endpoint.js';
+import type { Identity } from '../routing/key.js';
+import { NOBODY } from '../routing/modern/routes.js';
+import type { Attachment, Consumer } from './consumer.js';
+import { Outbox, type OutboxListener } from './outbox.js';
+import type { Stream } from './stream.js';
+
+/** The consumer of the response to one request that has no session. */
+export interface LoneResponder extends Consumer {
+  readonly canStream: boolean;
+  /** Takes the response, in place of `write` and `end`. */
+  replyWith(response: Message): void;
+}
+
+const UNWATCHED = { attach(): void {}, detach(): void {} };
+
+/** A modern request without a session. It lives as long as its responder: there is no grace and no resumption. */
+export class LoneRequest implements Caller, Attachment, OutboxListener {
+  private readonly id: Bytes;
+  private call: Cancellable | undefined;
+  private outbox: Outbox | undefined;
+  private own: Stream | undefined;
+  private attachment: Attachment | undefined;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly request: Message,
+    private readonly responder: LoneResponder,
+    readonly headers: IncomingHttpHeaders,
+  ) {
+    this.id = request.id;
+  }
+
+  send({ principal, scope }: Identity): void {
+    const label = scope === undefined ? 'request' : `scope ${scope}`;
+    const channel = this.endpoint.open({ principal, scope, isSessionless: true, label, audience: NOBODY });
+    this.call = channel.request(this.request, this);
+  }
+
+  answer(response: Message): void {
+    if (this.own) this.own.respond(this.id, response.withId(this.id).bytes);
+    else this.responder.replyWith(response.withId(this.id));
+  }
+
+  fail(error: MoorageError): void {
+    this.answer(failure(error));
+  }
+
+  notification(message: Message): void {
+    if (this.responder.canStream) this.stream().notify(message.bytes);
+  }
+
+  question(question: Question): void {
+    NOBODY.question(question);
+  }
+
+  /** Most requests get a plain reply, and cost no stream. */
+  stream(): Stream {
+    if (!this.own) {
+      this.outbox = new Outbox(() => this.endpoint.settings, UNWATCHED, this);
+      this.own = this.outbox.openStream([this.id]);
+      this.attachment = this.own.attach(this.responder);
+    }
+    return this.own;
+  }
+
+  drained(): void {
+    this.attachment?.drained();
+  }
+
+  /** In the modern era, closing the stream is the cancellation. */
+  dropped(): void {
+    this.call?.cancel('The client closed its stream');
+    this.attachment?.dropped();
+    this.outbox?.close();
+  }
+
+  /** Its connection may be serving others. */
+  throttle(): boolean {
+    return false;
+  }
+
+  reportedGap(count: number): void {
+    this.endpoint.events.emit({ type: 'events.dropped', server: this.endpoint.name, session: '', count });
+  }
+}
