@@ -2,16 +2,8 @@ import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
 import type { GatewaySettings } from '../config/types.js';
+import { isLoopback } from '../loopback.js';
 import { refuse } from './http/refusal.js';
-
-export function isLoopback(host: string): boolean {
-  return (
-    host === 'localhost' ||
-    host === '::1' ||
-    host === '[::1]' ||
-    (isIP(host) === 4 && host.startsWith('127.'))
-  );
-}
 
 const BEARER = /^Bearer +/i;
 
