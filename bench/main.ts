@@ -4,10 +4,11 @@ import { section, verdictSection } from './report.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
 import { stallSuite } from './suites/stall.js';
+import { temporalSuite } from './suites/temporal.js';
 import { stopAll } from './system/program.js';
 import type { Verdict } from './targets.js';
 
-const benchmarks = [...gatewaySuite, ...stallSuite, ...librarySuite];
+const benchmarks = [...gatewaySuite, ...stallSuite, ...librarySuite, ...temporalSuite];
 const { selected, options } = parseOptions(benchmarks);
 
 let interrupted = false;
