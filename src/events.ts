@@ -5,6 +5,7 @@ export const CLOSE_REASONS = {
   lifetime: 'it reached maxLifetime',
   reload: "the server's config changed",
   restart: 'the server was restarted',
+  killed: 'an operator killed it',
   released: 'its scope was released',
   'session-ended': 'its session ended',
   'session-expired': 'its client was away for too long',
@@ -17,7 +18,8 @@ export const CLOSE_REASONS = {
 
 export type CloseReason = keyof typeof CLOSE_REASONS;
 
-export type SessionEndReason = 'client' | 'expired' | 'handshake-failed' | 'server-removed' | 'shutdown';
+export type SessionEndReason =
+  'client' | 'operator' | 'expired' | 'handshake-failed' | 'server-removed' | 'shutdown';
 
 /** Everything observable. `connection` and `session` are short labels, safe to log. */
 export type MoorageEvent = { readonly server: string } & (
@@ -44,9 +46,56 @@ export type MoorageEvent = { readonly server: string } & (
 
 export type EventListener = (event: MoorageEvent) => void;
 
+/** A client's request has ended. A listener copies what it keeps: the messages may be large. */
+export interface CallEvent {
+  readonly type: 'call.ended';
+  readonly server: string;
+  readonly client: string;
+  readonly principal: string | undefined;
+  /** `error`: the server's own. `failed`: Moorage's, with its code in `code`. */
+  readonly outcome: 'ok' | 'error' | 'failed' | 'cancelled';
+  readonly code: string | undefined;
+  /** On the `performance.now()` clock. */
+  readonly startedAt: number;
+  readonly duration: number;
+  readonly request: {
+    readonly method: string;
+    readonly params: Record<string, unknown>;
+    readonly bytes: string;
+  };
+  readonly response: { readonly bytes: string } | undefined;
+}
+
+/** Runs a user's callback. A throw becomes a process warning, and disturbs no call. */
+export function guarded(callback: () => void): void {
+  try {
+    callback();
+  } catch (error) {
+    process.emitWarning(error instanceof Error ? error : String(error));
+  }
+}
+
 /** The one stream that logs, metrics and users subscribe to. */
 export class Events {
   private readonly listeners = new Set<EventListener>();
+  private callListeners: readonly ((event: CallEvent) => void)[] = [];
+
+  /** Calls are too many to report to nobody. */
+  get wantsCalls(): boolean {
+    return this.callListeners.length > 0;
+  }
+
+  /** The listener runs on the call path: it must be quick, and must not throw. */
+  subscribeToCalls(listener: (event: CallEvent) => void): () => void {
+    this.callListeners = [...this.callListeners, listener];
+    return () => {
+      this.callListeners = this.callListeners.filter((other) => other !== listener);
+    };
+  }
+
+  emitCall(event: CallEvent): void {
+    for (const listener of this.callListeners) listener(event);
+  }
 
   /** Returns the function that unsubscribes. */
   subscribe(listener: EventListener): () => void {
@@ -56,6 +105,6 @@ export class Events {
 
   /** Listeners run after the current step, so they cannot see or disturb a state change half done. */
   emit(event: MoorageEvent): void {
-    for (const listener of this.listeners) queueMicrotask(() => listener(event));
+    for (const listener of this.listeners) queueMicrotask(() => guarded(() => listener(event)));
   }
 }

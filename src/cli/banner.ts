@@ -31,5 +31,8 @@ export function banner(
       : 'Print it with: npx moorage token';
     lines.push('Clients must send the header "Authorization: Bearer TOKEN".', source);
   }
+  // The link holds the token, so it stays out of output that is being logged.
+  const secret = process.stdout.isTTY && gateway.token ? `#token=${encodeURIComponent(gateway.token)}` : '';
+  lines.push('', `Console: ${gateway.url}/${secret}`);
   return `${lines.map(printable).join('\n')}\n`;
 }

@@ -41,7 +41,9 @@ export class Access {
 
   checkToken(req: IncomingMessage, res: ServerResponse): boolean {
     if (!this.token) return true;
-    const { authorization = '' } = req.headers;
+    const { headers, url } = req;
+    const own = headers['x-mcp-remote-auth'] as string | undefined;
+    const authorization = (own !== undefined && url?.startsWith('/api/') ? own : headers.authorization) ?? '';
     const scheme = BEARER.exec(authorization);
     const given = scheme && Buffer.from(authorization.slice(scheme[0].length));
     if (given?.length === this.token.length && timingSafeEqual(given, this.token)) return true;

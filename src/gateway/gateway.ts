@@ -9,7 +9,10 @@ import { atMost } from '../time.js';
 import { Access } from './access.js';
 import { OpenResponses } from './http/open-responses.js';
 import { listen } from './listen.js';
-import { pathOf, Router } from './router.js';
+import type { Operated } from './operator/api.js';
+import { Journal } from './operator/journal.js';
+import { pathOf } from './paths.js';
+import { Router } from './router.js';
 import { checkToken, operatorToken } from './token.js';
 
 export const DEFAULT_HOST = '127.0.0.1';
@@ -31,6 +34,8 @@ export interface GatewayOptions extends Config {
   readonly auth?: boolean | undefined;
   /** Serves this one server at `/mcp` and `/sse`, with its names unchanged, in place of all of them merged. */
   readonly defaultServer?: string | undefined;
+  /** Gives the config afresh, for `POST /api/reload`. If it throws, the old config stays. */
+  readonly readConfig?: (() => Config) | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
@@ -67,7 +72,21 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
   const access = new Access(host, token, () => core.config.gateway);
-  const router = new Router(core, access, responses, options.defaultServer);
+  const reload = (config: Config): void => core.reload(resolveConfig(config));
+  const operated: Operated = {
+    core,
+    journal: new Journal(core.servers),
+    needsToken: token !== undefined,
+    startedAt: Date.now(),
+    reload: () => {
+      if (!options.readConfig)
+        throw new MoorageError('CONFIG_INVALID', 'This gateway has no config file to reload');
+      reload(options.readConfig());
+    },
+    // Its answer goes out first.
+    stop: () => void setImmediate(close),
+  };
+  const router = new Router(operated, access, responses, options.defaultServer);
   const http = createServer(
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     (req, res) => router.handle(req, res),
@@ -93,7 +112,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     url,
     token,
     urlOf: (server) => url + pathOf(server),
-    reload: (config) => core.reload(resolveConfig(config)),
+    reload,
     stats: () => core.stats(),
     close,
     [Symbol.asyncDispose]: () => close(),

@@ -1,34 +1,40 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { unescape as percentDecode } from 'node:querystring';
 import { type MoorageError, RPC_CODES } from '../errors.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import type { Core } from '../session/core.js';
 import type { Access } from './access.js';
+import { lazyApp } from './http/lazy-app.js';
 import { OldSseFront } from './http/old-sse.js';
 import type { OpenResponses } from './http/open-responses.js';
 import { refuse } from './http/refusal.js';
 import { StreamableFront } from './http/streamable.js';
+import type { Operated } from './operator/api.js';
+import { pathOf } from './paths.js';
 
 const FRONT_PATH = /^\/(mcp|sse)(?:\/([^?]+?))?\/?(?:\?|$)/;
+const CONSOLE_PATH = /^\/(?:assets\/[^?]+)?(?:\?|$)/;
 const HEALTH_PATH = /^\/healthz\/?(?:\?|$)/;
-
-export function pathOf(server: string): string {
-  return `/mcp/${encodeURIComponent(server)}`;
-}
 
 /** Sends each request to its front, once it has passed the checks that its route needs. */
 export class Router {
   private readonly streamable: StreamableFront;
   private readonly oldSse: OldSseFront;
+  private readonly core: Core;
+  private readonly operator: RequestListener;
+  private readonly console = lazyApp(async () => (await import('./console.js')).consoleFiles());
 
   constructor(
-    private readonly core: Core,
+    gateway: Operated,
     private readonly access: Access,
     responses: OpenResponses,
     private readonly defaultServer: string | undefined,
   ) {
+    const { core } = gateway;
+    this.core = core;
     this.streamable = new StreamableFront(core, responses);
     this.oldSse = new OldSseFront(core, responses);
+    this.operator = lazyApp(async () => (await import('./operator/api.js')).operatorApi(gateway));
   }
 
   handle(req: IncomingMessage, res: ServerResponse): void {
@@ -39,7 +45,11 @@ export class Router {
       res
         .writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
         .end('{"status":"ok"}');
-    } else if (!this.access.checkSource(req, res) || !this.access.checkToken(req, res)) {
+    } else if (!this.access.checkSource(req, res)) {
+      return;
+    } else if (!front && req.method === 'GET' && CONSOLE_PATH.test(url)) {
+      this.console(req, res);
+    } else if (!this.access.checkToken(req, res)) {
       return;
     } else if (front) {
       const endpoint = this.endpointFor(front[2], req, res);
@@ -50,6 +60,8 @@ export class Router {
           endpoint,
           principal: undefined,
         });
+    } else if (url.startsWith('/api/')) {
+      this.operator(req, res);
     } else {
       const paths = this.core.servers.all.map(({ name }) => pathOf(name)).join(', ');
       refuse(res, 404, `No such route. The servers are at: ${paths}`);

@@ -16,8 +16,12 @@ export interface Visit {
 }
 
 /** Opens a session, or refuses the request. */
-export function openSession(core: Core, { res, endpoint, principal }: Visit): Session | undefined {
-  if (!core.servers.isClosed) return core.openSession(endpoint, { principal });
+export function openSession(
+  core: Core,
+  { res, endpoint, principal }: Visit,
+  front: string,
+): Session | undefined {
+  if (!core.servers.isClosed) return core.openSession(endpoint, { principal, front });
   refuse(res, 503, 'Moorage is shutting down', {
     rpcCode: RPC_CODES.CLOSED,
     headers: { 'Retry-After': '1' },
@@ -33,7 +37,7 @@ export function findSession(
 ): Session | undefined {
   const session = core.sessions.get(id);
   if (session?.endpoint === endpoint && session.principal?.name === principal?.name) return session;
-  refuse(res, 404, 'This session has ended or never existed. Start a new one', {
+  refuse(res, 404, 'This session has ended or never existed. Send initialize to start a new one', {
     rpcCode: RPC_CODES.SESSION_ENDED,
   });
   return undefined;

@@ -46,3 +46,10 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
 }
+
+/** Gives the options for each step of a job that has one `timeout` in all. */
+export function countdown(options: RequestOptions): () => RequestOptions {
+  const deadline = performance.now() + (timeoutOf(options) ?? Infinity);
+  if (deadline === Infinity) return () => options;
+  return () => ({ ...options, timeout: Math.max(1, Math.ceil(deadline - performance.now())) });
+}

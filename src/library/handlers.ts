@@ -1,5 +1,6 @@
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import { messageOf } from '../errors.js';
+import { guarded } from '../events.js';
 import { result, rpcError } from '../message/build.js';
 import { type JsonObject, objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
@@ -13,15 +14,6 @@ export function capabilitiesOf({ onElicitation, onSampling, roots }: Handlers): 
     ...(onSampling && { sampling: {} }),
     ...(roots && { roots: {} }),
   };
-}
-
-/** Runs a user's callback in the middle of reading a server's output. If it throws, the reading must go on. */
-export function guarded(callback: () => void): void {
-  try {
-    callback();
-  } catch (error) {
-    process.emitWarning(error instanceof Error ? error : String(error));
-  }
 }
 
 /** The specification has a client fill in the defaults of the fields that an accepted form leaves out. */

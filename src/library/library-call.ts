@@ -1,5 +1,6 @@
 import type { Progress } from '@modelcontextprotocol/client';
 import { MoorageError, messageOf, ServerError } from '../errors.js';
+import { guarded } from '../events.js';
 import { request } from '../message/build.js';
 import { isObject, type JsonObject, objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
@@ -8,7 +9,6 @@ import type { Caller, Cancellable, Question } from '../routing/channel.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection } from '../routing/work.js';
 import { onAbort, timeoutOf } from './arguments.js';
-import { guarded } from './handlers.js';
 import type { Params, RequestOptions } from './types.js';
 
 function encode(method: string, params: Params | undefined, wantsProgress: boolean): Message {

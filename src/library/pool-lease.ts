@@ -4,7 +4,7 @@ import { allPages } from '../routing/pages.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection, ServerLease } from '../routing/work.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
-import { onAbort, timeoutOf } from './arguments.js';
+import { countdown, onAbort, timeoutOf } from './arguments.js';
 import { cancelled, sendRequest } from './library-call.js';
 import type { Params, RequestOptions } from './types.js';
 
@@ -69,8 +69,9 @@ export class PoolLease implements Lease {
     });
   }
 
-  listTools(options: RequestOptions = {}): Promise<Tool[]> {
-    return allPages('tools', (params) => this.request('tools/list', params, options)) as Promise<Tool[]>;
+  async listTools(options: RequestOptions = {}): Promise<Tool[]> {
+    const remaining = countdown(options);
+    return allPages('tools', (params) => this.request('tools/list', params, remaining())) as Promise<Tool[]>;
   }
 
   callTool(name: string, args: Params = {}, options?: RequestOptions): Promise<CallToolResult> {

@@ -5,7 +5,7 @@ import type { EventListener } from '../events.js';
 import type { Route } from '../routing/route.js';
 import type { Stats } from '../routing/stats.js';
 import { Core } from '../session/core.js';
-import { durationOf, scopeOf } from './arguments.js';
+import { countdown, durationOf, scopeOf } from './arguments.js';
 import { sendRequest } from './library-call.js';
 import { type Lease, PoolLease } from './pool-lease.js';
 import { LibraryRoutes } from './routes.js';
@@ -29,9 +29,10 @@ export class Pool implements AsyncDisposable {
 
   /** Every page, as one array, from one connection. */
   async listTools(server: string, options: CallOptions = NO_OPTIONS): Promise<Tool[]> {
+    const remaining = countdown(options);
     const lease = await PoolLease.take(this.#route(server, options), 'control', options);
     try {
-      return await lease.listTools(options);
+      return await lease.listTools(remaining());
     } finally {
       lease.release();
     }
@@ -67,7 +68,11 @@ export class Pool implements AsyncDisposable {
     const scope = scopeOf(options);
     servers.get(server);
     return new SessionTransport(() =>
-      this.#core.openSession(servers.get(server), { scope, onAuthorize: this.#onAuthorize }),
+      this.#core.openSession(servers.get(server), {
+        front: 'library',
+        scope,
+        onAuthorize: this.#onAuthorize,
+      }),
     );
   }
 

@@ -25,6 +25,7 @@ export class SessionTransport implements PoolTransport, Consumer {
   onerror?: (error: Error) => void;
   readonly resumable = false;
   private session: Session | undefined;
+  private delivered: Promise<void> = Promise.resolve();
 
   constructor(private readonly openSession: () => Session) {}
 
@@ -58,9 +59,9 @@ export class SessionTransport implements PoolTransport, Consumer {
     this.later(() => this.onclose?.());
   }
 
-  /** Clients expect to hear nothing from inside their own `send`, and may throw. */
+  /** Clients expect to hear nothing from inside their own `send`, and may throw. One SDK handles a notification a tick late, so each message waits a tick for the one before. */
   private later(deliver: () => void): void {
-    queueMicrotask(() => {
+    this.delivered = this.delivered.then(() => {
       try {
         deliver();
       } catch (error) {

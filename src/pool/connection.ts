@@ -3,6 +3,7 @@ import { CLOSE_REASONS, type CloseReason } from '../events.js';
 import { List } from '../list.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import { type Holder, Lease, type LeaseKind, type LeasePlace } from './lease.js';
+import { Timeline } from './timeline.js';
 
 export type ConnectionState = 'starting' | 'busy' | 'idle' | 'closing' | 'closed';
 
@@ -48,6 +49,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   error: MoorageError | undefined;
   readonly openedAt = performance.now();
   idleSince = 0;
+  readonly timeline = new Timeline();
   /** Leases of kind `call`, `task` and `control`, granted or not. */
   readonly work = new List<Lease<R>>();
   /** Leases of kind `pin` and `session`. */
@@ -127,6 +129,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   /** No new calls; closes when the running calls and tasks have ended. */
   retire(reason: CloseReason): void {
     if (this.closeReason !== undefined) return;
+    this.timeline.add('retired');
     this.unlist(reason, undefined);
     // After a release the key names a fresh scope, which must not get the calls that were meant for this one.
     if (reason !== 'released')
@@ -174,6 +177,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     clearTimeout(this.idleTimer);
     this.idleTimer = undefined;
     this.state = state;
+    this.timeline.add(state);
     if (state === 'idle') {
       this.idleSince = performance.now();
       this.idleTimer = housekeepingTimer(this.owner.limits.idleTimeout, () => this.retire('idle'));

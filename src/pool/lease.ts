@@ -42,6 +42,8 @@ export interface LeasePlace<R extends Resource> {
 /** One holder's one-shot claim on a connection. */
 export class Lease<R extends Resource> {
   state: 'waiting' | 'held' | 'over' = 'waiting';
+  /** When it was asked for, on the `performance.now()` clock. */
+  readonly since: number = performance.now();
   place: LeasePlace<R> | undefined;
   /** Its entry among its connection's leases. */
   entry: ListEntry<Lease<R>> | undefined;

@@ -12,6 +12,7 @@ const REFUSALS: readonly string[] = ['SERVER_ERROR', 'WRONG_ERA', 'LOGIN_REQUIRE
 /** The connections of one server: who gets which, when one opens, and who waits. Knows nothing of MCP or I/O. */
 export class Pool<R extends Resource> implements ConnectionOwner<R> {
   draining = false;
+  isPaused = false;
   /** Every connection that is not yet closed. All of them count toward `maxConnections`. */
   readonly connections = new Set<Connection<R>>();
   readonly backoff = new Backoff();
@@ -19,24 +20,42 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
   /** The connections that take new holders, by key. */
   private readonly listed = new Map<string, Connection<R>[]>();
   private readonly waiting = new WaitingRoom<R>(() => this.nobodyWaits());
+  /** Leases that were asked for during a pause. */
+  private readonly deferred = new Set<Lease<R>>();
   /** Leases whose absent holders would give way at the cap, longest absent first. */
   private readonly offers = new Map<Lease<R>, () => void>();
   private backoffTimer: Timer;
   private serving = false;
-  private nextId = 1;
   private onEmpty: (() => void) | undefined;
   private empty: Promise<void> | undefined;
 
   constructor(
     private readonly name: string,
     public limits: Limits,
+    private readonly nextId: () => number,
   ) {}
 
   acquire(claim: Claim<R>, kind: LeaseKind, holder: Holder<R>): Lease<R> {
     const lease = new Lease(kind, holder, claim);
     if (this.draining) lease.refuse(this.closedError());
+    else if (this.isPaused) this.defer(lease);
     else this.place(lease);
     return lease;
+  }
+
+  /** New holders wait, for up to `acquireTimeout`. Those already accepted carry on, and no connection closes for it. */
+  pause(): void {
+    this.isPaused = !this.draining;
+  }
+
+  resume(): void {
+    this.isPaused = false;
+    for (const lease of this.deferred) {
+      this.deferred.delete(lease);
+      lease.place = undefined;
+      lease.stopWaitTimer();
+      this.place(lease);
+    }
   }
 
   /** Lets the pool call `reclaim` when it needs the place of this lease's connection; `undefined` withdraws. */
@@ -67,6 +86,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
       yield* connection.holds;
     }
     yield* this.waiting.leases();
+    yield* this.deferred;
   }
 
   /**
@@ -75,6 +95,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
    */
   async drain(timeout: number): Promise<void> {
     this.draining = true;
+    for (const lease of this.deferred) lease.refuse(this.closedError());
     this.empty ??= new Promise((resolve) => {
       this.onEmpty = resolve;
     });
@@ -130,6 +151,17 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     this.checkEmpty();
   }
 
+  private defer(lease: Lease<R>): void {
+    const { acquireTimeout } = this.limits;
+    const message = `An operator has paused server "${this.name}", and did not resume it within acquireTimeout (${formatDuration(acquireTimeout)})`;
+    this.deferred.add(lease);
+    lease.place = { remove: () => this.deferred.delete(lease) };
+    lease.waitTimer = setTimeout(
+      () => lease.refuse(new MoorageError('ACQUIRE_TIMEOUT', message)),
+      acquireTimeout,
+    );
+  }
+
   private find(claim: Claim<R>, kind: LeaseKind): Connection<R> | undefined {
     const candidates = this.listed.get(claim.key);
     if (!candidates) return undefined;
@@ -172,7 +204,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     }
     const [first] = line.leases;
     const claim = first?.claim as Claim<R>;
-    const connection = new Connection<R>(this.nextId++, line.key, this, (opened) => claim.open(opened));
+    const connection = new Connection<R>(this.nextId(), line.key, this, (opened) => claim.open(opened));
     this.connections.add(connection);
     this.listed.set(line.key, [...(this.listed.get(line.key) ?? []), connection]);
     this.admitLine(line);

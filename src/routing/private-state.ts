@@ -1,8 +1,11 @@
 import { type JsonObject, objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
+import { housekeepingTimer } from '../time.js';
 import { allPages } from './pages.js';
 
 const MAX_UNJUDGED_TOOLS = 1000;
+/** How long the connection is held for the annotations, so that it does not idle out with its calls unjudged. */
+const PATIENCE_MS = 2000;
 
 /**
  * Whether a connection has served a tool call that is not annotated read-only. The annotations are fetched
@@ -19,6 +22,7 @@ export class PrivateState {
   /** `cleared` is called when calls that had counted turn out to be read-only. */
   constructor(
     private readonly listTools: (params: JsonObject) => Promise<Message>,
+    private readonly hold: () => { release(): void },
     private readonly cleared: () => void,
   ) {}
 
@@ -46,6 +50,8 @@ export class PrivateState {
 
   private async judge(): Promise<void> {
     this.isFetching = true;
+    const lease = this.hold();
+    const timer = housekeepingTimer(PATIENCE_MS, () => lease.release());
     const tools = await allPages('tools', async (params) => (await this.listTools(params)).result)
       // Without a list, no tool is known to be read-only.
       .catch(() => []);
@@ -55,6 +61,8 @@ export class PrivateState {
     this.isFetching = false;
     this.certain ||= [...this.unjudged].some((tool) => !names.has(tool));
     this.unjudged.clear();
+    clearTimeout(timer);
+    lease.release();
     if (!this.certain) this.cleared();
   }
 }

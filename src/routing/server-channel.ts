@@ -5,6 +5,7 @@ import type { Client } from './endpoint.js';
 import { filterTools } from './filter.js';
 import { sendModern } from './modern/request.js';
 import { ModernRoutes } from './modern/routes.js';
+import { ObservedCall } from './observed-call.js';
 import { Route } from './route.js';
 import type { Server } from './server.js';
 
@@ -20,14 +21,10 @@ export class ServerChannel implements Channel {
   ) {}
 
   request(message: Message, caller: Caller): Cancellable {
-    const allows = this.client.principal?.allowsTool;
-    if (!allows) return this.send(message, caller);
-    return filterTools(
-      (tool) => allows(this.server.name, tool),
-      message,
-      caller,
-      (filtered) => this.send(message, filtered),
-    );
+    if (!this.server.events.wantsCalls) return this.filter(message, caller);
+    const observed = new ObservedCall(caller, this.server, this.client, message);
+    observed.call = this.filter(message, observed);
+    return observed;
   }
 
   notify(message: Message): void {
@@ -63,6 +60,17 @@ export class ServerChannel implements Channel {
 
   private get routes(): Route[] {
     return [...(this.legacy ? [this.legacy] : []), ...(this.modern?.all ?? [])];
+  }
+
+  private filter(message: Message, caller: Caller): Cancellable {
+    const allows = this.client.principal?.allowsTool;
+    if (!allows) return this.send(message, caller);
+    return filterTools(
+      (tool) => allows(this.server.name, tool),
+      message,
+      caller,
+      (filtered) => this.send(message, filtered),
+    );
   }
 
   private send(message: Message, caller: Caller): Cancellable {

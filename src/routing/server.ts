@@ -37,9 +37,10 @@ export class Server implements Endpoint {
     public definition: ServerDefinition,
     readonly events: Events,
     private readonly opener: LinkOpener,
+    nextConnectionId: () => number,
   ) {
     this.name = definition.name;
-    this.pool = new Pool(this.name, definition.settings);
+    this.pool = new Pool(this.name, definition.settings, nextConnectionId);
     this.deadlines = new Deadlines(() => this.pool.leases());
     this.lostState = new LostState(this.name);
     this.habits = new Habits(this);
@@ -80,6 +81,12 @@ export class Server implements Endpoint {
     this.allowsTool = toolTestOf(definition.settings);
     this.pool.retireAll('reload');
     this.listens.listsChanged();
+  }
+
+  /** Running calls finish on their connections; new ones get a fresh one. */
+  restart(): void {
+    this.habits = new Habits(this);
+    this.pool.retireAll('restart');
   }
 
   /** Ends a named scope: its connections close after their running calls, and it starts afresh unwarned. */

@@ -1,19 +1,26 @@
-import type { ResolvedConfig } from '../config/types.js';
+import type { ResolvedConfig, ServerDefinition } from '../config/types.js';
 import { MoorageError } from '../errors.js';
 import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
+import { type Guest, Guests } from './guests.js';
 import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
+import type { ServerConnection } from './work.js';
 
 /** All servers of one pool or gateway. Two of these share nothing. */
 export class Servers {
   readonly events = new Events();
   readonly merged = new MergedEndpoint(this.events);
+  unavailable: ResolvedConfig['unavailable'] = [];
   private readonly byName = new Map<string, Server>();
   /** Removed from the config, with calls still running. */
   private readonly leaving = new Set<Server>();
-  private unavailable: ResolvedConfig['unavailable'] = [];
+  private readonly guests = new Guests(
+    (definition) => this.create(definition),
+    (server) => void this.dismiss(server),
+  );
+  private connectionIds = 0;
   private closed = false;
 
   constructor(
@@ -23,8 +30,14 @@ export class Servers {
     this.apply(config);
   }
 
+  /** The servers of the config. */
   get all(): Server[] {
     return [...this.byName.values()];
+  }
+
+  /** Also guests, and servers that are on their way out. Names may repeat. */
+  get running(): Server[] {
+    return [...this.byName.values(), ...this.guests.all, ...this.leaving];
   }
 
   get isClosed(): boolean {
@@ -44,6 +57,17 @@ export class Servers {
     );
   }
 
+  connection(id: number): ServerConnection | undefined {
+    for (const { pool } of this.running) for (const each of pool.connections) if (each.id === id) return each;
+    return undefined;
+  }
+
+  /** Holds a server that a client brings along. A reload of the config does not touch it. */
+  host(definition: ServerDefinition): Guest {
+    if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    return this.guests.hold(definition);
+  }
+
   /**
    * Changed servers retire their connections and untouched ones keep them. A removed server is passed to
    * `removed` once its running calls have ended, however long they take. Returns the names of all that differ.
@@ -55,19 +79,15 @@ export class Servers {
     for (const server of this.all) {
       if (config.servers.some(({ name }) => name === server.name)) continue;
       this.byName.delete(server.name);
-      this.leaving.add(server);
       changed.push(server.name);
-      void server.drain(Infinity).then(() => {
-        this.leaving.delete(server);
-        removed?.(server);
-      });
+      void this.dismiss(server).then(() => removed?.(server));
     }
     for (const definition of config.servers) {
       const server = this.byName.get(definition.name);
       if (server && canonicalJson(server.definition) === canonicalJson(definition)) continue;
       changed.push(definition.name);
       if (server) server.redefine(definition);
-      else this.byName.set(definition.name, new Server(definition, this.events, this.open));
+      else this.byName.set(definition.name, this.create(definition));
     }
     this.merged.setMembers(
       config.servers.map(({ name }) => this.get(name)),
@@ -81,6 +101,16 @@ export class Servers {
   async drain(timeout?: number): Promise<void> {
     this.closed = true;
     this.merged.listens.endAll();
-    await Promise.all([...this.all, ...this.leaving].map((server) => server.drain(timeout)));
+    await Promise.all(this.running.map((server) => server.drain(timeout)));
+  }
+
+  private create(definition: ServerDefinition): Server {
+    return new Server(definition, this.events, this.open, () => ++this.connectionIds);
+  }
+
+  private async dismiss(server: Server): Promise<void> {
+    this.leaving.add(server);
+    await server.drain(Infinity);
+    this.leaving.delete(server);
   }
 }

@@ -21,7 +21,7 @@ import type { Server } from './server.js';
 import { Startup } from './startup.js';
 import { Subscribers } from './subscribers.js';
 import type { Task } from './task.js';
-import type { ServerConnection } from './work.js';
+import { bystander, type ServerConnection } from './work.js';
 
 /** The MCP side of one pooled connection: its handshake, the routes that use it, and what they have set up. */
 export class Switchboard implements Resource {
@@ -65,6 +65,7 @@ export class Switchboard implements Resource {
     } else if (this.owner !== 'library') {
       this.privateState = new PrivateState(
         (params) => this.ask('tools/list', params),
+        () => connection.lease('control', bystander('Moorage')),
         () => connection.settle(),
       );
     }
@@ -276,7 +277,7 @@ export class Switchboard implements Resource {
     server.events.emit({ type: 'state.lost', server: server.name, connection: connection.id, reason });
     // A tool call that fails with the death has told its caller already.
     const told =
-      error !== undefined &&
+      (error !== undefined || reason === 'killed') &&
       [...connection.work].some(
         ({ holder }) => holder instanceof Call && holder.isRunning && holder.request.method === 'tools/call',
       );

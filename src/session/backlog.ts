@@ -101,11 +101,11 @@ export class Backlog {
     this.pace();
   }
 
-  private get unreadCount(): number {
+  get unreadCount(): number {
     return this.notifications.events.size + this.essentials.events.size;
   }
 
-  private get unreadBytes(): number {
+  get unreadBytes(): number {
     return this.notifications.bytes + this.essentials.bytes;
   }
 

@@ -20,7 +20,7 @@ export class Core {
     this.sessions = new Sessions(config.gateway.maxDormantSessions);
   }
 
-  openSession(endpoint: Endpoint, origin: SessionOrigin = {}): Session {
+  openSession(endpoint: Endpoint, origin: SessionOrigin): Session {
     if (this.servers.isClosed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
     return this.sessions.open(endpoint, origin);
   }

@@ -13,6 +13,7 @@ export interface PresenceListener {
 /** Counts a session's open streams and responses. Its timer runs only while there is none. */
 export class Presence {
   private attached = 0;
+  private deadline = Infinity;
   private timer: Timer;
   private isOverdue = false;
   private stopped = false;
@@ -27,6 +28,11 @@ export class Presence {
 
   get isAttached(): boolean {
     return this.attached > 0;
+  }
+
+  /** On the `performance.now()` clock. */
+  get expiresAt(): number {
+    return this.isAttached ? Infinity : this.deadline;
   }
 
   attach(): void {
@@ -51,6 +57,7 @@ export class Presence {
   private arm(): void {
     const { detachGrace, sessionTimeout } = this.settings();
     const limit = this.lastDeparture === 'completed' ? sessionTimeout : detachGrace;
+    this.deadline = performance.now() + limit;
     this.timer = housekeepingTimer(Math.min(limit, detachGrace), () => {
       if (limit <= detachGrace) {
         this.listener.expired();

@@ -4,6 +4,7 @@ import type { SessionEndReason } from '../events.js';
 import { List } from '../list.js';
 import { failure } from '../message/build.js';
 import { rawAt } from '../message/edit.js';
+import { objectIn } from '../message/json.js';
 import { type Message, sameId } from '../message/message.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
 import type { Client, DeliverySettings, Endpoint } from '../routing/endpoint.js';
@@ -16,12 +17,18 @@ import { PendingRequest, type RequestHost } from './pending-request.js';
 import { Presence, type PresenceListener } from './presence.js';
 import { Questions } from './questions.js';
 
+const MAX_CLIENT_NAME_LENGTH = 100;
 const SESSION_ENDED = failure(new MoorageError('SESSION_ENDED', 'The session has ended'));
 
 export type SessionState = 'live' | 'dormant' | 'ended';
 
 /** A `scope` pools the session's connection under that name instead of its id. */
-export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'>;
+export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'> & {
+  /** The way in, for operators to read. */
+  readonly front: string;
+  /** Hears of the session's end, once. */
+  readonly onEnd?: (() => void) | undefined;
+};
 
 /** One client's conversation with Moorage, whatever front it came by. */
 export class Session implements Audience, RequestHost, PresenceListener, OutboxListener {
@@ -35,8 +42,13 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
   readonly outbox: Outbox;
   readonly principal: Principal | undefined;
+  readonly presence: Presence;
+  readonly front: string;
+  readonly openedAt: number = Date.now();
+  /** What the client called itself in `initialize`. */
+  clientName: string | undefined;
 
-  private readonly presence: Presence;
+  private readonly onEnd: (() => void) | undefined;
   private readonly channel: Channel;
   private handshakes = 0;
 
@@ -48,6 +60,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   ) {
     const settings = (): DeliverySettings => endpoint.settings;
     this.principal = origin.principal;
+    this.front = origin.front;
+    this.onEnd = origin.onEnd;
     this.presence = new Presence(settings, this);
     this.outbox = new Outbox(settings, this.presence, this);
     const label = `session ${this.label}`;
@@ -106,6 +120,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
       reason,
     });
     this.onState(this);
+    this.onEnd?.();
   }
 
   /** Tells a legacy client to list again. A modern one hears of it on its listens. */
@@ -168,6 +183,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     } else if (message.kind === 'request') {
       if (message.method === 'initialize' && this.handshakes++ === 0) {
         this.protocolVersion = String(message.params.protocolVersion);
+        const { name } = objectIn(message.params.clientInfo);
+        if (typeof name === 'string') this.clientName = name.slice(0, MAX_CLIENT_NAME_LENGTH);
       }
       new PendingRequest(this, destination, message).send(this.channel, message);
     } else if (message.isResponse) {

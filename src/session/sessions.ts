@@ -37,6 +37,12 @@ export class Sessions {
     return this.byId.get(id);
   }
 
+  /** On the `performance.now()` clock. Undefined if the session is not dormant. */
+  dormantUntil(session: Session): number | undefined {
+    const since = this.dormant.get(session);
+    return since === undefined ? undefined : since + DORMANCY_MS;
+  }
+
   /** Ends every session, or those of one server. */
   endAll(reason: SessionEndReason, endpoint?: Endpoint): void {
     for (const session of this.byId.values())

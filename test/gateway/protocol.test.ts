@@ -14,14 +14,14 @@ describe('routes', () => {
     const { gateway, connect, client } = await gatewayFor({ a: fixture().config, 'b c': fixture().config });
     const { sessionId } = await connect('b c');
     expect((await Object.assign(client('a'), { sessionId }).start('echo').done).status).toBe(404);
-    for (const path of ['/mcp', '/mcp/other', '/elsewhere']) {
+    for (const path of ['/mcp/other', '/elsewhere']) {
       const { status, text } = await new HttpClient(gateway.url + path, TOKEN).post(initialize()).done;
       expect([status, text]).toEqual([404, expect.stringMatching(/b( |%20)c/)]);
     }
   });
 
-  test('a single server is also at /mcp', async () => {
-    const { gateway } = await gatewayWithFixture();
+  test('the default server is also at /mcp, with its names unchanged', async () => {
+    const { gateway } = await gatewayFor({ main: fixture().config }, { defaultServer: 'main' });
     const client = await new HttpClient(`${gateway.url}/mcp`, TOKEN).handshake();
     expect(textOf(await client.call('echo', { text: 'hi' }))).toBe('hi');
   });

@@ -62,7 +62,7 @@ test('after read-only calls alone, reconnecting is silent', async () => {
 });
 
 // Fails: the listing that fetches the annotations holds no lease.
-test.skip('it is silent too if the idle window is shorter than a listing', async () => {
+test('it is silent too if the idle window is shorter than a listing', async () => {
   const { call, closed, eventsOf } = setUp({ idleTimeout: 0, flags: ['--page-size', '1'] });
   await call('echo', {}, scope);
   await closed('idle');

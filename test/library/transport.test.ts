@@ -7,7 +7,7 @@ const PROGRESS =
   '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":$ID,"progress":1}}\n';
 
 // Fails: the SDK handles a notification one microtask later than a response, and the transport leaves it none.
-test.skip.each(SDKS)('the $name client gets progress that arrives together with the result', async (sdk) => {
+test.each(SDKS)('the $name client gets progress that arrives together with the result', async (sdk) => {
   const { call } = await sdk.connect(setUp().pool.transport('main'));
   const heard = [];
   const burst = `${PROGRESS.repeat(3)}{"jsonrpc":"2.0","id":$ID,"result":{"content":[]}}\n`;

@@ -68,7 +68,11 @@ export class World {
     const slot = n % 3;
     if (!this.liveClients.includes(this.#slots[slot])) {
       const name = `session ${this.clients.length}`;
-      this.#slots[slot] = new SessionClient(this, this.core.openSession(this.server), name);
+      this.#slots[slot] = new SessionClient(
+        this,
+        this.core.openSession(this.server, { front: 'model' }),
+        name,
+      );
       this.clients.push(this.#slots[slot]);
     }
     return this.#slots[slot];

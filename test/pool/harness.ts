@@ -18,7 +18,8 @@ const LIMITS = {
 /** A pool of stand-in resources on a fake clock. Teardown fails on a leftover connection or timer. */
 export function harness(limits = {}) {
   vi.useFakeTimers();
-  const pool = new Pool('test', { ...LIMITS, ...limits });
+  let ids = 0;
+  const pool = new Pool('test', { ...LIMITS, ...limits }, () => ++ids);
   const opened = [];
   const grants = [];
   const server = { startError: undefined };

@@ -20,7 +20,7 @@ export class OldSseFront {
   }
 
   private get(visit: Visit): void {
-    const session = openSession(this.core, visit);
+    const session = openSession(this.core, visit, 'sse');
     if (!session) return;
     const responder = new HttpResponder(visit.res, this.responses, { era: 'old-sse', canStream: true });
     const [path] = (visit.req.url as string).split('?');

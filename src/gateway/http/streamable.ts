@@ -53,7 +53,7 @@ export class StreamableFront {
       return;
     }
     const opens = !isBatch && isInitialize(body);
-    const session = opens ? openSession(this.core, visit) : this.find(visit);
+    const session = opens ? openSession(this.core, visit, 'http') : this.find(visit);
     if (!session) return;
     const messages = isBatch ? body : [body];
     if (!messages.some(isRequest)) {

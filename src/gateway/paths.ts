@@ -1,0 +1,3 @@
+export function pathOf(server: string): string {
+  return `/mcp/${encodeURIComponent(server)}`;
+}
