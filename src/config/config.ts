@@ -38,6 +38,8 @@ export interface ServerSettings {
   maxQueuedBytes?: Size;
   /** The largest single message. Default 64MiB, at most 256MiB. */
   maxMessageBytes?: Size;
+  /** Spare processes to keep started, but not yet initialized, so that a first call is quick. Default 0. */
+  warm?: number;
   /** Whether losing a connection's private state fails one call (`error`, the default) or is only logged. */
   onStateLoss?: 'error' | 'continue';
   /** Gives the process the whole environment, not only the system variables. Default false. */

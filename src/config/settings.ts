@@ -19,6 +19,7 @@ export const DEFAULT_SETTINGS: Settings = {
   maxQueuedEvents: 1000,
   maxQueuedBytes: 16 * MIB,
   maxMessageBytes: 64 * MIB,
+  warm: 0,
   onStateLoss: 'error',
   inheritEnv: false,
   includeTools: undefined,
@@ -57,6 +58,7 @@ export const settingsSchema = closedObject({
   maxQueuedBytes: size,
   // A message must fit in one string, with room for its envelope; V8's limit is about 512 MiB.
   maxMessageBytes: size.refine((bytes) => bytes <= 256 * MIB, 'must be at most 256MiB.'),
+  warm: count(0),
   onStateLoss: oneOf('error', 'continue'),
   inheritEnv: flag,
   includeTools: listOf(filledText),

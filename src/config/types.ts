@@ -15,6 +15,7 @@ export interface Settings {
   readonly maxQueuedEvents: number;
   readonly maxQueuedBytes: number;
   readonly maxMessageBytes: number;
+  readonly warm: number;
   readonly onStateLoss: 'error' | 'continue';
   readonly inheritEnv: boolean;
   readonly includeTools: readonly string[] | undefined;

@@ -2,7 +2,7 @@ import { MoorageError } from '../errors.js';
 import { CLOSE_REASONS, type CloseReason } from '../events.js';
 import { List } from '../list.js';
 import { housekeepingTimer, type Timer } from '../time.js';
-import { type Holder, Lease, type LeaseKind, type LeasePlace } from './lease.js';
+import { type Claim, type Holder, Lease, type LeaseKind, type LeasePlace } from './lease.js';
 import { Timeline } from './timeline.js';
 
 export type ConnectionState = 'starting' | 'busy' | 'idle' | 'closing' | 'closed';
@@ -10,6 +10,8 @@ export type ConnectionState = 'starting' | 'busy' | 'idle' | 'closing' | 'closed
 /** What a connection is a connection to. */
 export interface Resource {
   readonly hasPrivateState: boolean;
+  /** The part of a start that needs no client. Only a blank connection has it done ahead; a failure closes it later. */
+  launch(): void;
   /** Rejects with a MoorageError. Called once. */
   start(): Promise<void>;
   /** Whether anyone holds the connection; only then may it keep the process alive. */
@@ -41,7 +43,10 @@ export interface ConnectionOwner<R extends Resource> {
   closed(connection: Connection<R>): void;
 }
 
-/** One connection's life, `starting → busy ⇄ idle → closing → closed`, and the leases on it. */
+/**
+ * One connection's life, `starting → busy ⇄ idle → closing → closed`, and the leases on it.
+ * A blank one, launched with nothing said to it yet, goes back to `starting` when it is adopted.
+ */
 export class Connection<R extends Resource> implements LeasePlace<R> {
   state: ConnectionState = 'starting';
   /** Set once the connection is retired or closing: it is no longer listed, and takes no new holders. */
@@ -60,12 +65,14 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   private readonly queue = new Set<Lease<R>>();
   private runningCalls = 0;
   private granting = false;
+  private isLaunched = false;
   private idleTimer: Timer;
   private lifetimeTimer: Timer;
 
   constructor(
     readonly id: number,
-    readonly key: string,
+    public key: string,
+    public isBlank: boolean,
     private readonly owner: ConnectionOwner<R>,
     open: (connection: Connection<R>) => R,
   ) {
@@ -78,17 +85,24 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
 
   /** The pool owns the start: it goes on even if every caller gives up. */
   start(): void {
-    this.resource.start().then(
-      () => {
-        if (this.state !== 'starting') return;
-        this.move('busy');
-        this.lifetimeTimer = housekeepingTimer(this.owner.limits.maxLifetime, () => this.retire('lifetime'));
-        this.owner.started(this);
-        this.grantQueued();
-        this.settle();
-      },
-      (error: MoorageError) => this.close('start-failed', error),
-    );
+    if (this.isBlank) {
+      if (!this.isLaunched) this.resource.launch();
+      this.isLaunched = true;
+      this.ready();
+    } else {
+      this.resource.start().then(
+        () => this.ready(),
+        (error: MoorageError) => this.close('start-failed', error),
+      );
+    }
+  }
+
+  /** Gives a blank connection to `claim`. It must then be started again. */
+  assign(claim: Claim<R>): void {
+    this.key = claim.key;
+    this.isBlank = claim.isBlank ?? false;
+    this.move('starting');
+    claim.adopt(this);
   }
 
   /** A lease on this very connection, even if it is retired: for work that continues earlier work. */
@@ -172,6 +186,16 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     }
   }
 
+  private ready(): void {
+    if (this.state !== 'starting') return;
+    this.move('busy');
+    clearTimeout(this.lifetimeTimer);
+    this.lifetimeTimer = housekeepingTimer(this.owner.limits.maxLifetime, () => this.retire('lifetime'));
+    if (!this.isBlank) this.owner.started(this);
+    this.grantQueued();
+    this.settle();
+  }
+
   /** The only place where the state changes. Only `idle` holds the idle timer. */
   private move(state: ConnectionState): void {
     clearTimeout(this.idleTimer);
@@ -180,9 +204,10 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     this.timeline.add(state);
     if (state === 'idle') {
       this.idleSince = performance.now();
-      this.idleTimer = housekeepingTimer(this.owner.limits.idleTimeout, () => this.retire('idle'));
+      if (!this.isBlank)
+        this.idleTimer = housekeepingTimer(this.owner.limits.idleTimeout, () => this.retire('idle'));
     }
-    if (state === 'idle' || state === 'busy') this.resource.setBusy(state === 'busy');
+    if (state === 'idle' || state === 'busy') this.resource.setBusy(state === 'busy' && !this.isBlank);
   }
 
   private unlist(reason: CloseReason, error: MoorageError | undefined): void {

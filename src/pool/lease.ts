@@ -29,9 +29,15 @@ export interface Claim<R extends Resource> {
   readonly key: string;
   /** Tried before the others under the key. */
   readonly preferred: Connection<R> | undefined;
+  /** The connection is only to be launched: a later claim adopts and starts it. */
+  readonly isBlank?: boolean;
+  /** The key of a blank connection that may be waiting for this claim. */
+  readonly reservation?: string;
   /** Asked when a lease is placed, and again when it is granted after a wait. */
   accepts(connection: Connection<R>, kind: LeaseKind): boolean;
   open(connection: Connection<R>): R;
+  /** In place of `open`, for a connection that was launched blank. */
+  adopt(connection: Connection<R>): void;
 }
 
 /** Where a lease currently waits or is held. */

@@ -4,13 +4,14 @@ import { atMost, formatDuration, type Timer } from '../time.js';
 import { Backoff } from './backoff.js';
 import { Connection, type ConnectionOwner, type Limits, type Resource } from './connection.js';
 import { type Claim, type Holder, Lease, type LeaseKind } from './lease.js';
+import { SPARE, type SpareOwner, SpareSchedule } from './spares.js';
 import { type Line, WaitingRoom } from './waiting-room.js';
 
 /** A server that turns one client's handshake, era or login down has answered, not crashed. */
 const REFUSALS: readonly string[] = ['SERVER_ERROR', 'WRONG_ERA', 'LOGIN_REQUIRED', 'LOGIN_FAILED'];
 
 /** The connections of one server: who gets which, when one opens, and who waits. Knows nothing of MCP or I/O. */
-export class Pool<R extends Resource> implements ConnectionOwner<R> {
+export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner {
   draining = false;
   isPaused = false;
   /** Every connection that is not yet closed. All of them count toward `maxConnections`. */
@@ -24,6 +25,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
   private readonly deferred = new Set<Lease<R>>();
   /** Leases whose absent holders would give way at the cap, longest absent first. */
   private readonly offers = new Map<Lease<R>, () => void>();
+  private readonly spareSchedule = new SpareSchedule(this);
+  private spares: { readonly count: number; readonly open: (connection: Connection<R>) => R } | undefined;
   private backoffTimer: Timer;
   private serving = false;
   private onEmpty: (() => void) | undefined;
@@ -66,6 +69,24 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     this.serveWaiters();
   }
 
+  /** Keeps `count` blank connections that any claim may adopt, as far as `maxConnections` leaves room. */
+  keepSpares(count: number, open: (connection: Connection<R>) => R): void {
+    this.spares = count > 0 ? { count, open } : undefined;
+    this.wantSpares();
+  }
+
+  openSpares(): void {
+    const { spares } = this;
+    if (!spares || this.draining || this.waiting.lines.size > 0) return;
+    if (this.backoff.remaining > 0) {
+      this.spareSchedule.arm();
+      return;
+    }
+    const missing = spares.count - (this.listed.get(SPARE)?.length ?? 0);
+    const room = this.limits.maxConnections - this.connections.size;
+    for (let left = Math.min(missing, room); left > 0; left--) this.open(SPARE, true, spares.open).start();
+  }
+
   /** Retires every connection, and lets waiters find their place afresh. */
   retireAll(reason: CloseReason): void {
     const waiters = this.waiting.leases();
@@ -75,6 +96,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     // All are unlisted first, so that a holder displaced from one cannot land on the next.
     this.listed.clear();
     this.backoff.reset();
+    this.spareSchedule.reset();
     for (const lease of waiters) if (lease.state === 'waiting') this.place(lease);
     for (const connection of connections) connection.retire(reason);
   }
@@ -95,6 +117,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
    */
   async drain(timeout: number): Promise<void> {
     this.draining = true;
+    this.spareSchedule.stop();
     for (const lease of this.deferred) lease.refuse(this.closedError());
     this.empty ??= new Promise((resolve) => {
       this.onEmpty = resolve;
@@ -115,6 +138,12 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
       connection.admit(lease);
       return;
     }
+    const blank = this.adopt(claim);
+    if (blank) {
+      blank.admit(lease);
+      blank.start();
+      return;
+    }
     this.waiting.add(claim.key, lease);
     this.serveWaiters();
     if (lease.state === 'waiting' && !(lease.place instanceof Connection))
@@ -127,6 +156,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
 
   started(): void {
     this.backoff.started();
+    this.spareSchedule.reset();
+    this.wantSpares();
   }
 
   freed(connection: Connection<R>): void {
@@ -137,18 +168,54 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
   }
 
   unlist(connection: Connection<R>): void {
-    const rest = this.listed.get(connection.key)?.filter((other) => other !== connection) ?? [];
-    if (rest.length > 0) this.listed.set(connection.key, rest);
-    else this.listed.delete(connection.key);
+    this.remove(connection);
     const { error, closeReason, openedAt } = connection;
-    if (error && !REFUSALS.includes(error.code))
+    if (!error || REFUSALS.includes(error.code)) return;
+    if (connection.key === SPARE) {
+      this.backoff.lastError = error;
+      this.spareSchedule.failed(connection);
+    } else {
       this.backoff.failed(error, closeReason === 'start-failed', openedAt);
+    }
   }
 
   closed(connection: Connection<R>): void {
     this.connections.delete(connection);
     this.serveWaiters();
+    this.wantSpares();
     this.checkEmpty();
+  }
+
+  private open(key: string, isBlank: boolean, open: (connection: Connection<R>) => R): Connection<R> {
+    const connection = new Connection<R>(this.nextId(), key, isBlank, this, open);
+    this.connections.add(connection);
+    this.list(connection);
+    return connection;
+  }
+
+  /** The blank connection that is reserved for `claim`, else the oldest spare. */
+  private adopt(claim: Claim<R>): Connection<R> | undefined {
+    const [blank] = this.listed.get(claim.reservation ?? SPARE) ?? this.listed.get(SPARE) ?? [];
+    if (!blank) return undefined;
+    this.remove(blank);
+    blank.assign(claim);
+    this.list(blank);
+    this.wantSpares();
+    return blank;
+  }
+
+  private wantSpares(): void {
+    if (this.spares && !this.draining) this.spareSchedule.arm();
+  }
+
+  private list(connection: Connection<R>): void {
+    this.listed.set(connection.key, [...(this.listed.get(connection.key) ?? []), connection]);
+  }
+
+  private remove(connection: Connection<R>): void {
+    const rest = this.listed.get(connection.key)?.filter((other) => other !== connection) ?? [];
+    if (rest.length > 0) this.listed.set(connection.key, rest);
+    else this.listed.delete(connection.key);
   }
 
   private defer(lease: Lease<R>): void {
@@ -204,9 +271,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     }
     const [first] = line.leases;
     const claim = first?.claim as Claim<R>;
-    const connection = new Connection<R>(this.nextId(), line.key, this, (opened) => claim.open(opened));
-    this.connections.add(connection);
-    this.listed.set(line.key, [...(this.listed.get(line.key) ?? []), connection]);
+    const connection = this.open(line.key, claim.isBlank ?? false, (opened) => claim.open(opened));
     this.admitLine(line);
     this.waiting.sendToBack(line);
     connection.start();
@@ -217,13 +282,13 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
     while (this.waiting.lines.size > 0) {
       const open = [...this.connections].filter((connection) => connection.isOpen);
       if (open.length + this.waiting.lines.size <= this.limits.maxConnections) return;
-      const [spare] = open
+      const [idle] = open
         .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
         .sort((a, b) => a.idleSince - b.idleSince);
       // An offer made during a start stands until that is over.
       const offer = [...this.offers].find(([lease]) => lease.state !== 'waiting');
-      if (spare) {
-        spare.retire('capacity');
+      if (idle) {
+        idle.retire('capacity');
       } else if (offer) {
         const [lease, reclaim] = offer;
         this.offers.delete(lease);
@@ -237,6 +302,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R> {
   private nobodyWaits(): void {
     clearTimeout(this.backoffTimer);
     this.backoffTimer = undefined;
+    this.wantSpares();
     this.checkEmpty();
   }
 

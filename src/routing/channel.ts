@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { MoorageError, messageOf } from '../errors.js';
 import { failure } from '../message/build.js';
 import type { Message } from '../message/message.js';
+import type { LogSource } from '../upstream/link.js';
 import type { Question } from '../upstream/question.js';
 
 export type { Question };
@@ -41,9 +42,23 @@ export function settle(caller: Caller, response: Message): Cancellable {
   return SETTLED;
 }
 
+/** Hears from the connections that are one session's own. Never called from within `prestart`. */
+export interface ProcessWatcher {
+  /** A line of stderr, noise on stdout, or a note on the protocol. Secrets are masked, and floods are cut. */
+  log(line: string, source: LogSource): void;
+  /** The server died, did not start, or found no place. Comes after its last line, and after its requests have failed. */
+  ended(error: MoorageError): void;
+}
+
 /** One client's way to a server, or to several. */
 export interface Channel {
   request(message: Message, caller: Caller): Cancellable;
+  /**
+   * Starts the session's own process now, for its first handshake to use, and keeps the session off the catalog.
+   * Call it once, before any request. A shared server starts nothing and tells `watcher` nothing; a remote one
+   * connects at the handshake. `suspend` and `close` stop the process.
+   */
+  prestart?(watcher: ProcessWatcher): void;
   notify(message: Message): void;
   holdsTask(taskId: unknown): boolean;
   /** Holds the server back for a client that reads slowly. False if that would hold up others too. */

@@ -13,6 +13,7 @@ import type { Client } from './endpoint.js';
 import { filterTools } from './filter.js';
 import { Handshake, outOfOrder } from './handshake.js';
 import { connectionKey, isShared, type Owner, ownerOf } from './key.js';
+import { reservationOf } from './prestart.js';
 import { ruleFor } from './rules.js';
 import type { Server } from './server.js';
 import { Switchboard } from './switchboard.js';
@@ -105,6 +106,10 @@ export class Route implements Channel, Claim<Switchboard> {
     return this.place().key;
   }
 
+  get reservation(): string {
+    return reservationOf(this.owner);
+  }
+
   get preferred(): ServerConnection | undefined {
     return this.home;
   }
@@ -114,7 +119,13 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   open(connection: ServerConnection): Switchboard {
-    return new Switchboard(connection, this);
+    const board = new Switchboard(connection, this.server);
+    board.assign(this);
+    return board;
+  }
+
+  adopt({ resource }: ServerConnection): void {
+    resource.assign(this);
   }
 
   /** `pinned` sends the request to that connection, even if it is retired. */

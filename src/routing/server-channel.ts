@@ -1,11 +1,13 @@
 import { isModern } from '../message/era.js';
 import type { Message } from '../message/message.js';
-import type { Caller, Cancellable, Channel } from './channel.js';
+import type { Caller, Cancellable, Channel, ProcessWatcher } from './channel.js';
 import type { Client } from './endpoint.js';
 import { filterTools } from './filter.js';
+import { ownerOf } from './key.js';
 import { sendModern } from './modern/request.js';
 import { ModernRoutes } from './modern/routes.js';
 import { ObservedCall } from './observed-call.js';
+import { Prestart } from './prestart.js';
 import { Route } from './route.js';
 import type { Server } from './server.js';
 
@@ -14,6 +16,7 @@ export class ServerChannel implements Channel {
   private legacy: Route | undefined;
   /** A session's own. Requests without one share the server's. */
   private modern: ModernRoutes | undefined;
+  private prestarted: Prestart | undefined;
 
   constructor(
     private readonly server: Server,
@@ -25,6 +28,13 @@ export class ServerChannel implements Channel {
     const observed = new ObservedCall(caller, this.server, this.client, message);
     observed.call = this.filter(message, observed);
     return observed;
+  }
+
+  prestart(watcher: ProcessWatcher): void {
+    const owner = ownerOf(this.server.definition, this.client);
+    if (this.prestarted || !owner.startsWith('session:')) return;
+    this.prestarted = new Prestart(this.server, owner, watcher);
+    this.prestarted.start(this.client.label);
   }
 
   notify(message: Message): void {
@@ -41,10 +51,12 @@ export class ServerChannel implements Channel {
   }
 
   offer(reclaim: (() => void) | undefined): void {
+    this.prestarted?.offer(reclaim);
     for (const route of this.routes) route.offer(reclaim);
   }
 
   suspend(): void {
+    this.prestarted?.letGo('session-expired');
     this.legacy?.suspend();
     this.closeModern();
   }
@@ -54,6 +66,7 @@ export class ServerChannel implements Channel {
   }
 
   close(): void {
+    this.prestarted?.close();
     this.legacy?.close();
     this.closeModern();
   }
@@ -76,6 +89,7 @@ export class ServerChannel implements Channel {
   private send(message: Message, caller: Caller): Cancellable {
     const { server, client } = this;
     if (client.isSessionless) return sendModern(server.sessionless, client, message, caller);
+    if (this.prestarted && message.method !== 'ping') this.prestarted.stopWaiting();
     if (!this.legacy?.handshake && isModern(message)) {
       this.modern ??= new ModernRoutes(server);
       return sendModern(this.modern, client, message, caller);

@@ -12,12 +12,13 @@ import { Deadlines } from './deadlines.js';
 import type { Client, Endpoint } from './endpoint.js';
 import { type ToolTest, toolTestOf } from './filter.js';
 import { Habits } from './habits.js';
-import { scopeOwner } from './key.js';
+import { type Owner, scopeOwner } from './key.js';
 import { LostState } from './lost-state.js';
 import { Listens } from './modern/listens.js';
 import { ModernRoutes } from './modern/routes.js';
+import type { Prestart } from './prestart.js';
 import { ServerChannel } from './server-channel.js';
-import type { Switchboard } from './switchboard.js';
+import { Switchboard } from './switchboard.js';
 
 /** One named server: its current definition, its pool, and what has been learned of its habits. */
 export class Server implements Endpoint {
@@ -29,6 +30,8 @@ export class Server implements Endpoint {
   readonly sessionless = new ModernRoutes(this);
   readonly parked = new ParkedCalls();
   readonly listens = new Listens();
+  /** Of the sessions that watch their own connections. */
+  readonly prestarts = new Map<Owner, Prestart>();
   habits: Habits;
   /** Undefined if every tool is offered. */
   allowsTool: ToolTest | undefined;
@@ -45,6 +48,7 @@ export class Server implements Endpoint {
     this.lostState = new LostState(this.name);
     this.habits = new Habits(this);
     this.allowsTool = toolTestOf(definition.settings);
+    this.keepSpares();
   }
 
   get settings(): Settings {
@@ -80,6 +84,7 @@ export class Server implements Endpoint {
     this.habits = new Habits(this);
     this.allowsTool = toolTestOf(definition.settings);
     this.pool.retireAll('reload');
+    this.keepSpares();
     this.listens.listsChanged();
   }
 
@@ -104,5 +109,10 @@ export class Server implements Endpoint {
     await drained;
     this.parked.clear();
     this.deadlines.stop();
+  }
+
+  private keepSpares(): void {
+    const count = this.definition.target.type === 'stdio' ? this.settings.warm : 0;
+    this.pool.keepSpares(count, (connection) => new Switchboard(connection, this));
   }
 }

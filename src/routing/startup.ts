@@ -45,6 +45,11 @@ function isRejection(error: unknown): boolean {
   );
 }
 
+/** The error of a process that ended before its handshake was through. */
+export function failedStart(error: MoorageError): MoorageError {
+  return error instanceof ServerExitError ? new ServerExitError('START_FAILED', error.message, error) : error;
+}
+
 /** Opens one connection's conversation, in the client's own era whenever the server has it. */
 export class Startup {
   private isProbing = false;
@@ -88,7 +93,7 @@ export class Startup {
     const hasRun = error.exitCode !== null || error.signal !== null;
     const { habits, settings } = this.server;
     if (!this.isProbing || !hasRun || habits.answersProbes || settings.era === 'modern') {
-      return new ServerExitError('START_FAILED', error.message, error);
+      return failedStart(error);
     }
     habits.foundLegacy(error.message);
     return this.wrongEra();

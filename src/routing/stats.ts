@@ -10,6 +10,8 @@ export interface ConnectionStats {
   /** Why it takes no new calls, if it is retired or closing. */
   readonly retired: CloseReason | undefined;
   readonly pid: number | undefined;
+  /** Started, and not yet initialized: a spare if it is idle, else waiting for its session's handshake. */
+  readonly isBlank: boolean;
   readonly hasPrivateState: boolean;
   readonly leases: readonly { readonly kind: LeaseKind; readonly holder: string }[];
 }
@@ -41,6 +43,7 @@ function connectionStats(connection: ServerConnection): ConnectionStats {
     state,
     retired: closeReason,
     pid: resource.pid,
+    isBlank: connection.isBlank,
     hasPrivateState: resource.hasPrivateState,
     leases,
   };

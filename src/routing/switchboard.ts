@@ -9,6 +9,7 @@ import type { LogSource } from '../upstream/link.js';
 import { ask, type Conversation, Upstream } from '../upstream/upstream.js';
 import { Attribution } from './attribution.js';
 import { Call } from './call.js';
+import type { ProcessWatcher } from './channel.js';
 import { Dispatcher } from './dispatcher.js';
 import { type Handshake, ownRequest } from './handshake.js';
 import type { Owner } from './key.js';
@@ -18,16 +19,18 @@ import { PrivateState } from './private-state.js';
 import { letRootsSettle } from './roots.js';
 import type { Route } from './route.js';
 import type { Server } from './server.js';
-import { Startup } from './startup.js';
+import { failedStart, Startup } from './startup.js';
 import { Subscribers } from './subscribers.js';
 import type { Task } from './task.js';
 import { bystander, type ServerConnection } from './work.js';
 
+const MAX_EARLY_LINES = 100;
+
 /** The MCP side of one pooled connection: its handshake, the routes that use it, and what they have set up. */
 export class Switchboard implements Resource {
-  readonly server: Server;
-  readonly owner: Owner;
-  readonly isShared: boolean;
+  /** Undefined for a spare. */
+  owner: Owner | undefined;
+  isShared = false;
   /** The routes whose home this is. */
   readonly members = new Set<Route>();
   readonly subscribers = new Subscribers();
@@ -38,35 +41,52 @@ export class Switchboard implements Resource {
   logLevel: string | undefined;
   readonly dispatcher: Dispatcher = new Dispatcher(this);
   /** The era that this connection's users speak. */
-  readonly era: Era;
+  era: Era = 'legacy';
   /** The server's answer to the handshake. Set once started. */
   greeting: Message | undefined;
 
   private upstream: Upstream | undefined;
   private bridge: Conversation | undefined;
   private startup: Startup | undefined;
-  private readonly handshake: Handshake;
-  private readonly privateState: PrivateState | undefined;
+  /** The route whose handshake it gets. Undefined while the connection is blank. */
+  private opener: Route | undefined;
+  /** What a spare has logged, for the session that takes it. */
+  private readonly earlyLog: [string, LogSource][] = [];
+  private privateState: PrivateState | undefined;
   private readonly logLimit = new LogLimit((notice) => this.emitLog(notice, 'protocol'));
   private lossRecorded = false;
 
   constructor(
     readonly connection: ServerConnection,
-    private readonly opener: Route,
+    readonly server: Server,
   ) {
-    this.server = opener.server;
+    this.attribution = new Attribution(connection);
+  }
+
+  /** Keeps a blank connection for one session. */
+  reserve(owner: Owner): void {
+    this.owner = owner;
+    queueMicrotask(() => {
+      for (const [line, source] of this.earlyLog.splice(0)) this.watcher?.log(line, source);
+    });
+  }
+
+  /** Comes before `start`. */
+  assign(opener: Route): void {
+    const handshake = opener.handshake as Handshake;
+    if (this.owner) this.server.prestarts.get(this.owner)?.handOver();
+    this.opener = opener;
     this.owner = opener.owner;
     this.isShared = opener.isShared;
-    this.handshake = opener.handshake as Handshake;
-    this.era = this.handshake.era;
-    this.attribution = new Attribution(connection);
+    this.era = handshake.era;
+    this.earlyLog.length = 0;
     if (this.isShared) {
-      if (this.server.habits.asksForRoots && this.handshake.offersRoots) this.reservedFor = opener;
+      if (this.server.habits.asksForRoots && handshake.offersRoots) this.reservedFor = opener;
     } else if (this.owner !== 'library') {
       this.privateState = new PrivateState(
         (params) => this.ask('tools/list', params),
-        () => connection.lease('control', bystander('Moorage')),
-        () => connection.settle(),
+        () => this.connection.lease('control', bystander('Moorage')),
+        () => this.connection.settle(),
       );
     }
   }
@@ -89,16 +109,31 @@ export class Switchboard implements Resource {
     return this.privateState?.exists ?? false;
   }
 
-  async start(): Promise<void> {
-    const { server, opener, connection, dispatcher, handshake } = this;
-    const upstream = new Upstream((listener) => server.openLink(listener, opener.login), dispatcher);
-    this.upstream = upstream;
+  private get watcher(): ProcessWatcher | undefined {
+    return this.owner && this.server.prestarts.get(this.owner)?.watcher;
+  }
+
+  launch(): Upstream {
+    const { server, connection } = this;
+    this.upstream = new Upstream(
+      (listener) => server.openLink(listener, this.opener?.login ?? {}),
+      this.dispatcher,
+    );
     server.events.emit({
       type: 'connection.opened',
       server: server.name,
       connection: connection.id,
       pid: this.pid,
     });
+    return this.upstream;
+  }
+
+  async start(): Promise<void> {
+    const { server, connection, dispatcher } = this;
+    const opener = this.opener as Route;
+    const handshake = opener.handshake as Handshake;
+    const upstream = this.upstream ?? this.launch();
+    upstream.link.keepHostAlive(true);
     const startup = new Startup(server, upstream, dispatcher);
     this.startup = startup;
     opener.settleOn(connection);
@@ -116,7 +151,8 @@ export class Switchboard implements Resource {
   /** The link failed, or never came up. */
   broke(error: MoorageError): void {
     if (this.startup) this.connection.close('start-failed', this.startup.explain(error));
-    else this.connection.close('died', error);
+    else if (this.opener) this.connection.close('died', error);
+    else this.connection.close('start-failed', failedStart(error));
   }
 
   /** A remote server no longer knows this connection's session. */
@@ -152,6 +188,7 @@ export class Switchboard implements Resource {
       error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' }),
     );
     for (const task of [...this.tasks.values()]) task.forget();
+    if (error && error.code !== 'WRONG_ERA') queueMicrotask(() => this.watcher?.ended(error));
     await closed;
     this.logLimit.flush();
     const connection = this.connection.id;
@@ -176,7 +213,9 @@ export class Switchboard implements Resource {
 
   /** Whether the connection has no use once `route` is gone. */
   belongsTo(route: Route): boolean {
-    return this.reservedFor === route || (this.opener === route && this.owner.startsWith('session:'));
+    return (
+      this.reservedFor === route || (this.opener === route && this.owner?.startsWith('session:') === true)
+    );
   }
 
   join(route: Route): void {
@@ -248,6 +287,8 @@ export class Switchboard implements Resource {
   private emitLog(line: string, source: LogSource): void {
     const { name, events } = this.server;
     events.emit({ type: 'server.log', server: name, connection: this.connection.id, source, line });
+    if (this.owner) this.watcher?.log(line, source);
+    else if (this.earlyLog.push([line, source]) > MAX_EARLY_LINES) this.earlyLog.shift();
   }
 
   private replay(route: Route): void {
@@ -282,6 +323,6 @@ export class Switchboard implements Resource {
         ({ holder }) => holder instanceof Call && holder.isRunning && holder.request.method === 'tools/call',
       );
     if (told || server.settings.onStateLoss === 'continue') return;
-    server.lostState.record(this.owner, error?.message ?? `${CLOSE_REASONS[reason]}.`);
+    server.lostState.record(this.owner as Owner, error?.message ?? `${CLOSE_REASONS[reason]}.`);
   }
 }

@@ -27,6 +27,7 @@ test('applies every default, and ignores other top-level keys', () => {
           maxQueuedEvents: 1000,
           maxQueuedBytes: 16_777_216,
           maxMessageBytes: 67_108_864,
+          warm: 0,
           onStateLoss: 'error',
           inheritEnv: false,
           excludeTools: [],
