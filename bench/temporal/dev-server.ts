@@ -17,6 +17,7 @@ async function freePort(): Promise<number> {
 export async function startDevServer(): Promise<{ address: string; client: Client }> {
   const port = await freePort();
   const flags = ['--headless', '--ip', '127.0.0.1', '--port', String(port)];
+  flags.push('--dynamic-config-value', 'frontend.enableServerVersionCheck=false');
   const env = { ...process.env, HOME: scratchFolder(), TEMPORAL_VERSION_CHECK_DISABLED: 'true' };
   const server = spawn('temporal', ['server', 'start-dev', ...flags], { env, stdio: 'ignore' });
   process.once('exit', () => server.kill('SIGKILL'));

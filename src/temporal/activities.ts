@@ -127,9 +127,9 @@ export class Activities {
     return run(own).finally(() => scopes.end(own));
   }
 
+  /** A worker is one principal, so `per-user` is as shared as `shared`. */
   private isScoped(server: string): boolean {
-    const mode = this.pool.stats().servers[server]?.mode;
-    return mode !== undefined && mode !== 'shared';
+    return this.pool.stats().servers[server]?.mode === 'isolated';
   }
 
   private get maxResultBytes(): number {

@@ -35,6 +35,8 @@ export function checkOptions(options: MooragePluginOptions): void {
   };
   const sources = ['mcpServers', 'pool'].filter((key) => key in Object(options));
   if (sources.length !== 1) refuse('MooragePlugin needs either mcpServers or pool');
+  if ('pool' in options && typeof options.pool?.acquire !== 'function')
+    refuse('pool must come from createPool');
   const { mayRepeat, maxResultBytes } = options;
   if (mayRepeat !== undefined && typeof mayRepeat !== 'function') refuse('mayRepeat must be a function');
   if (maxResultBytes !== undefined && !(typeof maxResultBytes === 'number' && maxResultBytes > 0)) {

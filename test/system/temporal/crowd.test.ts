@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
-import { SLOWLY, useTemporal } from './harness.js';
+import { expect, test, vi } from 'vitest';
+import { useTemporal } from './harness.js';
 
 const scene = useTemporal();
 const WORKFLOWS = 200;
+/** Each workflow starts a process, which takes minutes in all on a busy machine. */
+const timeout = 600_000;
+vi.setConfig({ testTimeout: timeout });
 
 /** Each call's arguments are its own, so that the server's record shows a repeat. */
 function startCrowd(start, options) {
@@ -28,7 +31,7 @@ test('promise 4: with one of two workers killed midway, all workflows complete a
   const [victim] = await Promise.all([startWorker(options), startWorker(options)]);
   const crowd = startCrowd(start, { heartbeatTimeout: '8s' });
   await expect
-    .poll(() => server.calls('count').length, { ...SLOWLY, interval: 250 })
+    .poll(() => server.calls('count').length, { timeout, interval: 250 })
     .toBeGreaterThan(WORKFLOWS);
   await victim.kill();
 

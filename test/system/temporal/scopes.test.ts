@@ -67,17 +67,20 @@ test('promise 2: a workflow that is terminated while its server starts leaves no
   expect(server.calls('count')).toEqual([]);
 });
 
-test('listing tools claims no scope, and a shared server is not pinned', async () => {
-  const isolated = scene('plain');
-  const shared = scene('plain', { mode: 'shared' });
-  await Promise.all([isolated.startWorker(), shared.startWorker()]);
-  const [tools] = await isolated.run('script', ['list']);
-  await isolated.run('script', ['list']);
+test('listing tools claims no scope', async () => {
+  const { startWorker, run, server } = scene('plain');
+  await startWorker();
+  const [tools] = await run('script', ['list']);
+  await run('script', ['list']);
   expect(tools).toContainEqual({ name: 'count', description: '', inputSchema: { type: 'object' } });
-  expect(isolated.server.pids()).toHaveLength(1);
+  expect(server.pids()).toHaveLength(1);
+});
 
-  expect(await shared.run('script', [count])).toEqual(['1']);
-  const handle = await shared.start('script', [[count, count]]);
+test.for(['shared', 'per-user'])('a %s server is not pinned', async (mode) => {
+  const { startWorker, start, run } = scene('plain', { mode });
+  await startWorker();
+  expect(await run('script', [count])).toEqual(['1']);
+  const handle = await start('script', [[count, count]]);
   expect(await handle.result()).toEqual(['2', '3']);
   const { taskQueue } = await handle.describe();
   expect(await scheduledActivities(handle)).toMatchObject(Array(2).fill({ taskQueue: { name: taskQueue } }));
@@ -99,11 +102,13 @@ test('promise 5: after its worker is replaced, a workflow gets STATE_LOST once a
   const { startWorker, start } = scene('plain');
   const worker = await startWorker(impatient);
   const handle = await start('script', [[count, 'pause', count, count, count]]);
-  await reached(handle, 1);
+  const continued = await start('script', [[count, 'pause', 'continue-as-new', count, count, count]]);
+  const handles = [handle, continued];
+  for (const each of handles) await reached(each, 1);
   await worker.kill();
   await startWorker(impatient);
-  await handle.signal('go');
-  expect(await handle.result()).toEqual(['1', stateLost('not-sent'), '1', '2']);
+  await Promise.all(handles.map((each) => each.signal('go')));
+  for (const each of handles) expect(await each.result()).toEqual(['1', stateLost('not-sent'), '1', '2']);
 });
 
 test('promise 4: a first call whose worker dies under it is not moved to another', async () => {
