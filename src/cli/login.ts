@@ -9,7 +9,6 @@ import type { AuthorizeRequest } from '../upstream/oauth/hook.js';
 import { logOut } from '../upstream/oauth/login.js';
 import { answerIn } from '../upstream/oauth/loopback.js';
 import { logInNow } from '../upstream/oauth/prompt.js';
-import { Network } from '../upstream/remote/network.js';
 
 export interface LoginOptions {
   readonly config?: string;
@@ -75,9 +74,8 @@ function askPerson({ url, signal }: AuthorizeRequest, browser: boolean): Promise
 
 export async function login(wanted: string, options: LoginOptions): Promise<void> {
   const server = findServer(wanted, options.config);
-  const { name, target } = server;
-  const account =
-    target.type === 'remote' && accountAt(server, options.principal, new Network(name, target).fetch);
+  const { name } = server;
+  const account = accountAt(server, options.principal);
   if (!account) {
     throw new MoorageError(
       'INVALID_ARGUMENT',
@@ -89,7 +87,7 @@ export async function login(wanted: string, options: LoginOptions): Promise<void
     await logOut(account);
     return say(`Logged out of ${name}.`);
   }
-  // The network's sockets do not keep a process alive.
+  // Neither a login's sockets nor its wait keep a process alive.
   const keepAlive = setInterval(() => {}, HOUR);
   await logInNow(account, options.scope, {
     hook: (request) => askPerson(request, options.browser),

@@ -47,14 +47,12 @@ describe('logging in', () => {
 
   test('a stray request does not end the wait for the browser, and closing the link does', async () => {
     const site = await startSite();
-    const link = new AbortController();
-    let callback: string;
     const onAuthorize = async ({ redirectUri }) => {
-      callback = redirectUri;
-      expect((await fetch(`${callback}?state=other&error=access_denied`)).status).toBe(404);
-      link.abort(new Error('the link closed'));
+      expect((await fetch(`${redirectUri}?state=other&error=access_denied`)).status).toBe(404);
+      await call.close();
     };
-    await expect(site.link({}, { onAuthorize, signal: link.signal })()).rejects.toThrow('the link closed');
+    const call = site.link({}, { onAuthorize });
+    await expect(call()).rejects.toThrow('the connection closed');
     expect(site.files()).toEqual([]);
   });
 
@@ -73,7 +71,7 @@ describe('logging in', () => {
 
   test('the two steps check state and issuer, and take an answer once', async () => {
     const site = await startSite();
-    const account = accountAt(definitionOf({ url: site.url }), undefined, fetch);
+    const account = accountAt(definitionOf({ url: site.url }));
     const begin = async () => {
       const pending = await beginLogin(account, 'https://console.example.com/back');
       const query = Object.fromEntries(new URL(await authorize(pending.url)).searchParams);
@@ -218,7 +216,7 @@ describe('what a server may not ask for', () => {
           : { ...metadata, ...changes },
       ),
     );
-    const account = accountAt(definitionOf({ url, headers: { 'X-Key': 'k' } }), undefined, fetch);
+    const account = { ...accountAt(definitionOf({ url, headers: { 'X-Key': 'k' } })), fetch };
     await expect(beginLogin(account, 'https://app.example.com/back', {})).rejects.toMatchObject(
       failure(complaint),
     );
@@ -231,7 +229,7 @@ describe('what a server may not ask for', () => {
   test.each([{ headers: { authorization: 'Bearer t' } }, { oauth: false }])(
     '%j switches OAuth off',
     (entry) => {
-      expect(authorizerFor(definitionOf({ url, ...entry }), {}, fetch)).toBeUndefined();
+      expect(authorizerFor(definitionOf({ url, ...entry }), {})).toBeUndefined();
     },
   );
 });

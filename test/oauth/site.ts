@@ -93,8 +93,8 @@ export async function startSite(options?: OidcOptions) {
     /** A bare link: it calls a tool, tries again as often as its authorizer advises, and gives the text or the status. */
     link(entry = {}, login = {}) {
       const [definition] = resolveConfig({ mcpServers: { site: { url, ...entry } } }).servers;
-      const authorizer = authorizerFor(definition, login, fetch);
-      return async (name = 'read') => {
+      const authorizer = authorizerFor(definition, login);
+      const call = async (name = 'read') => {
         for (;;) {
           const refused = await authorizer.header();
           const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name } });
@@ -109,6 +109,7 @@ export async function startSite(options?: OidcOptions) {
           if (!(await authorizer.challenged({ status, wwwAuthenticate, refused }))) return status;
         }
       };
+      return Object.assign(call, { close: () => authorizer.close() });
     },
   };
   return site;

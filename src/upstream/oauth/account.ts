@@ -1,4 +1,5 @@
 import type { OAuthSettings, ServerDefinition, UrlTarget } from '../../config/types.js';
+import { Network } from '../remote/network.js';
 import { LoginFile } from './store.js';
 
 /** One principal at one server: everything that its login depends on. */
@@ -13,17 +14,19 @@ export interface Account {
 }
 
 /** Undefined for a server that never uses OAuth: a command, `oauth: false`, or credentials of its own. */
-export function accountAt(
-  { name, target }: ServerDefinition,
-  principal: string | undefined,
-  fetch: Account['fetch'],
-): Account | undefined {
+export function accountAt({ name, target }: ServerDefinition, principal?: string): Account | undefined {
   if (target.type !== 'remote' || target.oauth === false) return undefined;
   if (Object.keys(target.headers).some((header) => header.toLowerCase() === 'authorization'))
     return undefined;
   const { username, password } = new URL(target.url);
   if (username || password) return undefined;
   const oauth = target.oauth ?? {};
+  // Not a link's sockets, whose close could cut off a renewal after its refresh token was spent. Idle ones end by themselves.
+  let network: Network | undefined;
+  const fetch: Account['fetch'] = (address, init) => {
+    network ??= new Network(name, target);
+    return network.fetch(address, init);
+  };
   return { server: name, target, oauth, principal, file: new LoginFile(target.url, oauth, principal), fetch };
 }
 

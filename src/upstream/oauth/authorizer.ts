@@ -11,8 +11,6 @@ export interface LoginContext {
   readonly principal?: string | undefined;
   /** Without it, a server that wants a new login fails with `LOGIN_REQUIRED`. */
   readonly onAuthorize?: AuthorizeHook | undefined;
-  /** Aborts when the link closes, which ends the wait for a person. */
-  readonly signal?: AbortSignal | undefined;
 }
 
 /** A 401, or a 403 with a `WWW-Authenticate` header. */
@@ -32,14 +30,11 @@ export interface Authorizer {
    * Rejects with `LOGIN_REQUIRED` or `LOGIN_FAILED`.
    */
   challenged(challenge: Challenge): Promise<boolean>;
+  /** Ends the wait for a person, and gives a renewal that is under way a few seconds to be stored. */
+  close(): Promise<void>;
 }
 
-/** `fetch` goes through the server's own proxy and CA settings. */
-export function authorizerFor(
-  definition: ServerDefinition,
-  login: LoginContext,
-  fetch: typeof globalThis.fetch,
-): Authorizer | undefined {
-  const account = accountAt(definition, login.principal, fetch);
+export function authorizerFor(definition: ServerDefinition, login: LoginContext): Authorizer | undefined {
+  const account = accountAt(definition, login.principal);
   return account && new Credentials(account, login);
 }

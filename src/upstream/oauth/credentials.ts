@@ -41,6 +41,13 @@ export class Credentials implements Authorizer {
     return isWorthRetrying;
   }
 
+  async close(): Promise<void> {
+    await this.#recovery?.then(
+      (recovery) => recovery.close(),
+      () => {},
+    );
+  }
+
   #reread(): Tokens | undefined {
     const tokens = this.#account.file.read()?.tokens;
     this.#header = tokens && `Bearer ${tokens.access}`;

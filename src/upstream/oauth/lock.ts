@@ -34,6 +34,8 @@ export interface LockOptions {
   readonly signal?: AbortSignal | undefined;
   /** Called if somebody else holds it. */
   readonly onWait?: (() => void) | undefined;
+  /** Whether the program may end before the work does. */
+  readonly isDispensable?: boolean;
 }
 
 /** Runs `work` while no other process or thread holds the lock on `path`. */
@@ -42,7 +44,7 @@ export async function withLock<T>(
   work: () => Promise<T>,
   options: LockOptions = {},
 ): Promise<T> {
-  const { signal, onWait } = options;
+  const { signal, onWait, isDispensable } = options;
   signal?.throwIfAborted();
   const unusable = (error: unknown): MoorageError =>
     new MoorageError(
@@ -65,10 +67,12 @@ export async function withLock<T>(
       holder.on('message', (news) => (news === 'held' ? resolve() : onWait?.()));
       holder.on('error', (error) => reject(unusable(error)));
       holder.on('exit', () => reject(signal?.reason));
+      if (isDispensable) holder.unref();
     }).finally(() => signal?.removeEventListener('abort', release));
     signal?.throwIfAborted();
     return await work();
   } finally {
+    holder.ref();
     release();
     await exited;
   }

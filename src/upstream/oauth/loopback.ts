@@ -28,7 +28,7 @@ function loopbackUrl(uri: string | undefined): URL | undefined {
 
 /** Where a person's browser comes back to, for the length of one login. */
 export class Loopback {
-  readonly #server: Server = createServer();
+  readonly #server: Server = createServer().unref();
   #isReplying = false;
 
   /** Whether the browser can arrive here. If not, the redirect goes to somebody else. */

@@ -1,5 +1,6 @@
 import { isStrictScopeSuperset } from '@modelcontextprotocol/client';
 import { MINUTE } from '../../config/quantities.js';
+import { housekeepingTimer, type Timer } from '../../time.js';
 import { type Account, isUnattended } from './account.js';
 import { type Demand, provokeDemand } from './discovery.js';
 import { explained } from './failures.js';
@@ -21,15 +22,14 @@ export interface PromptOptions extends LockOptions {
 async function prompt(account: Account, { hook, demand, signal }: PromptOptions): Promise<void> {
   const loopback = new Loopback();
   const over = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
+  let timer: Timer;
   try {
     const redirectUri = await loopback.open(account);
     const { url, state, finish } = await beginLogin(account, redirectUri, demand);
     signal?.throwIfAborted();
     await new Promise<void>((resolve, reject) => {
-      timer = setTimeout(
-        () => reject(new Error('nobody finished the login within 10 minutes')),
-        LOGIN_TIMEOUT,
+      timer = housekeepingTimer(LOGIN_TIMEOUT, () =>
+        reject(new Error('nobody finished the login within 10 minutes')),
       );
       signal?.addEventListener('abort', () => reject(signal.reason), { signal: over.signal });
       // The browser and the hook may both bring the answer, and a reloaded page brings it twice.
@@ -64,10 +64,14 @@ async function prompt(account: Account, { hook, demand, signal }: PromptOptions)
 /**
  * Both steps of a login, with a hook in between. Among all processes one person is asked at a time,
  * under a lock of its own, so that the present tokens can still be renewed meanwhile.
+ * The wait does not keep the program alive: whoever still wants the login does.
  */
 export function promptForLogin(account: Account, options: PromptOptions): Promise<void> {
   const work = (): Promise<void> => explained(account, () => prompt(account, options));
-  return onceAmongAll(`${account.file.path}.prompt`, options.isDone, work, options);
+  return onceAmongAll(`${account.file.path}.prompt`, options.isDone, work, {
+    ...options,
+    isDispensable: true,
+  });
 }
 
 /** Logs in whether or not there is a login, asking for `scope` besides what the server demands. */

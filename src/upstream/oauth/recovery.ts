@@ -1,5 +1,6 @@
 import { isStrictScopeSuperset } from '@modelcontextprotocol/client';
-import { MINUTE } from '../../config/quantities.js';
+import { MINUTE, SECOND } from '../../config/quantities.js';
+import { atMost } from '../../time.js';
 import { type Account, isUnattended } from './account.js';
 import type { Challenge, LoginContext } from './authorizer.js';
 import { demandIn } from './discovery.js';
@@ -9,11 +10,14 @@ import { promptForLogin } from './prompt.js';
 import { renew, renewRefused } from './tokens.js';
 
 const MAX_PROMPTS_A_MINUTE = 3;
+const CLOSE_LIMIT = 5 * SECOND;
 
 /** Gets one link a better token than the one that it has, troubling a person only as the last resort. */
 export class Recovery {
   readonly #account: Account;
   readonly #context: LoginContext;
+  readonly #closed = new AbortController();
+  readonly #renewals = new Set<Promise<void>>();
   #promptedAt: number[] = [];
 
   constructor(account: Account, context: LoginContext) {
@@ -59,12 +63,12 @@ export class Recovery {
       if (isUnattended(account)) return false;
     }
 
-    const { onAuthorize, signal } = this.#context;
+    const { onAuthorize } = this.#context;
     if (!onAuthorize) throw loginRequired(account, isStepUp ? demand.scope : undefined);
     await promptForLogin(account, {
       demand,
       isDone,
-      signal,
+      signal: this.#closed.signal,
       hook: (request) => {
         this.#countPrompt();
         return onAuthorize(request);
@@ -73,8 +77,16 @@ export class Recovery {
     return true;
   }
 
+  /** As `Authorizer.close`. */
+  close(): Promise<void> {
+    this.#closed.abort(new Error('the connection closed'));
+    return atMost(CLOSE_LIMIT, Promise.allSettled(this.#renewals));
+  }
+
   #underLock(isDone: () => boolean, work: () => Promise<void>): Promise<void> {
-    return onceAmongAll(this.#account.file.path, isDone, () => explained(this.#account, work));
+    const renewal = onceAmongAll(this.#account.file.path, isDone, () => explained(this.#account, work));
+    this.#renewals.add(renewal);
+    return renewal.finally(() => this.#renewals.delete(renewal));
   }
 
   #countPrompt(): void {

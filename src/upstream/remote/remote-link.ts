@@ -93,7 +93,7 @@ export class RemoteLink implements Link {
     notices.abort();
     await atMost(DELETE_LIMIT_MS, this.legacy.close());
     remote.flow.close();
-    await remote.network.close();
+    await Promise.all([remote.network.close(), remote.authorizer?.close()]);
     clearInterval(this.anchor);
   }
 }

@@ -46,7 +46,7 @@ export class Remote {
     this.url = new URL(target.url);
     this.maxMessageBytes = definition.settings.maxMessageBytes;
     this.network = new Network(definition.name, target);
-    this.authorizer = authorizerFor(definition, login, this.network.fetch);
+    this.authorizer = authorizerFor(definition, login);
 
     const headers = new Map([['user-agent', `moorage/${VERSION}`]]);
     const { username, password } = this.url;
