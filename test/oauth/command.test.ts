@@ -4,15 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadConfig } from '../../src/index.js';
 import { configFile, runCli, startCli } from '../support/cli.js';
-import { authorize, browse } from '../support/oidc.js';
-import { poolFor, startSite } from './site.js';
+import { authorize, browse, listenOnLoopback } from '../support/oidc.js';
+import { poolFor, printedUrl, startSite, WORKER_CLIENT, WORKER_OAUTH } from './site.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
-
-async function printedUrl(read) {
-  await expect.poll(read).toContain('Paste');
-  return /http:\S+/.exec(read())[0];
-}
 
 test('a running pool names the command, and follows its login and its logout', async () => {
   const site = await startSite();
@@ -48,4 +43,34 @@ test('the command takes a URL, and a pasted address in place of the browser', as
   expect(output).toContain('That is not the end of this login');
   const call = poolFor({ mcpServers: { site: { url: site.url } } });
   expect([await call(), await call('write')]).toEqual(['user-1', 'user-1']);
+});
+
+test('three commands at once make one registration and one login', async () => {
+  const site = await startSite();
+  const clis = [1, 2, 3].map(() => startCli(['login', site.url], { env: { MOORAGE_HOME: site.home } }));
+  const printed = () => clis.map(({ output }) => output.stdout).join('');
+  await expect.poll(() => printed().match(/Waiting for another login/g)).toHaveLength(2);
+  await browse(await printedUrl(printed));
+  for (const cli of clis)
+    expect(await cli.exited).toMatchObject({ code: 0, stdout: expect.stringContaining('Logged in') });
+  expect(site.oidc.counts).toMatchObject({ registrations: 1, authorization_code: 1 });
+});
+
+test('the command tries client credentials, and names the cause of a failure', async () => {
+  const site = await startSite({ clients: [WORKER_CLIENT] });
+  const open = await listenOnLoopback((_, response) => response.writeHead(404).end());
+  const file = configFile({
+    mcpServers: {
+      right: { url: site.url, oauth: WORKER_OAUTH },
+      wrong: { url: site.url, oauth: { ...WORKER_OAUTH, clientSecret: 'hunter2' } },
+      open: { url: `${open}/mcp` },
+    },
+  });
+  const [right, wrong, plain] = await Promise.all(
+    ['right', 'wrong', 'open'].map((name) => runCli(['login', name, '--config', file])),
+  );
+  expect(right).toMatchObject({ code: 0, stdout: 'Logged in to right with its client credentials.\n' });
+  expect(wrong).toMatchObject({ code: 1, stderr: expect.stringContaining('invalid_client') });
+  expect(wrong.stderr).not.toContain('hunter2');
+  expect(plain).toMatchObject({ code: 1, stderr: expect.stringContaining('asks for no login (HTTP 404)') });
 });

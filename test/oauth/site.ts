@@ -1,8 +1,8 @@
-import { verify } from 'node:crypto';
+import { randomUUID, verify } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { resolveConfig } from '../../src/config/index.js';
 import { createPool } from '../../src/index.js';
 import { authorizerFor } from '../../src/upstream/oauth/authorizer.js';
@@ -15,19 +15,22 @@ function claimsOf(token, oidc, audience) {
   if (!verify('sha256', Buffer.from(`${header}.${payload}`), key, Buffer.from(signature, 'base64url')))
     return;
   const claims = JSON.parse(Buffer.from(payload, 'base64url').toString());
-  return claims.iss === oidc.issuer && claims.aud === audience ? claims : undefined;
+  return claims.iss === oidc.issuer && claims.aud === audience && claims.exp * 1000 > Date.now()
+    ? claims
+    : undefined;
 }
 
 /**
- * A legacy MCP server behind a real authorization server, and an empty state folder.
+ * An MCP server behind a real authorization server, and an empty state folder.
  * Each tool needs the scope of its own name, and answers with the token's subject.
  */
-export async function startSite(options?: OidcOptions) {
+export async function startSite({ era = 'legacy', ...options }: OidcOptions & { era?: string } = {}) {
   const home = scratch();
   vi.stubEnv('MOORAGE_HOME', home);
   onTestFinished(() => void vi.unstubAllEnvs());
   const accepted = new Set();
   const expired = new Set();
+  const stamp = era === 'modern' && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
 
   const origin = await listenOnLoopback(async (request, response) => {
     const send = (status, body?, headers = {}) =>
@@ -47,16 +50,25 @@ export async function startSite(options?: OidcOptions) {
     if (request.url !== '/mcp') return send(404);
 
     const token = request.headers.authorization?.replace('Bearer ', '') ?? '';
+    site.tokensSeen.add(token);
     const claims = !expired.has(token) && !site.refusesAll && claimsOf(token, site.oidc, url);
     if (!claims) return refuse(401, 'error="invalid_token"');
     accepted.add(token);
+    if (request.method === 'DELETE') site.sessionsEnded++;
     if (request.method !== 'POST') return send(405);
     const { id, method, params } = await json(request);
-    const answer = (result) => send(200, { jsonrpc: '2.0', id, result });
+    const answer = (result, headers?) =>
+      send(200, { jsonrpc: '2.0', id, result: { ...stamp, ...result } }, headers);
     if (id === undefined) return send(202);
-    if (method === 'initialize') {
+    const capabilities = { tools: {} };
+    if (method === 'server/discover' && era === 'modern')
+      return answer({ supportedVersions: ['2026-07-28'], capabilities });
+    if (method === 'initialize' && era === 'legacy') {
       const serverInfo = { name: 'site', version: '1.0.0' };
-      return answer({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo });
+      return answer(
+        { protocolVersion: params.protocolVersion, capabilities, serverInfo },
+        { 'mcp-session-id': randomUUID() },
+      );
     }
     if (method === 'tools/list') return answer({ tools: [] });
     if (method !== 'tools/call')
@@ -78,6 +90,9 @@ export async function startSite(options?: OidcOptions) {
     /** Laid over its protected resource metadata. */
     described: {},
     refusesAll: false,
+    /** Also those that it refused. */
+    tokensSeen: new Set(),
+    sessionsEnded: 0,
     /** The stored logins. */
     files,
     /** Has the server refuse every token that it has taken so far. */
@@ -122,5 +137,27 @@ export const person = (who?) => vi.fn(async ({ url }) => void (await browse(url,
 export function poolFor(options) {
   const pool = createPool(options);
   onTestFinished(() => pool.close({ drainTimeout: 0 }));
-  return async (tool = 'read') => (await pool.callTool('site', tool)).content[0].text;
+  const call = async (tool = 'read', options?) =>
+    (await pool.callTool('site', tool, {}, options)).content[0].text;
+  return Object.assign(call, { pool });
 }
+
+/** The address of the login page, once `moorage login` has printed it. */
+export async function printedUrl(read) {
+  await expect.poll(read).toContain('Paste');
+  return /http:\S+/.exec(read())[0];
+}
+
+/** A client that logs in as itself, in oidc-provider's form and in Moorage's. */
+export const WORKER_CLIENT = {
+  client_id: 'worker',
+  client_secret: 'worker-secret',
+  grant_types: ['client_credentials'],
+  redirect_uris: [],
+  response_types: [],
+};
+export const WORKER_OAUTH = {
+  grant: 'client_credentials',
+  clientId: 'worker',
+  clientSecret: 'worker-secret',
+};

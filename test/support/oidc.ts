@@ -24,6 +24,8 @@ export interface OidcOptions {
   clients?: object[];
   /** Whether clients may register themselves. Default true. */
   registration?: boolean;
+  /** Laid over its metadata. */
+  discovery?: object;
 }
 
 /**
@@ -34,6 +36,7 @@ export async function startOidc({
   scopes = ['read', 'write'],
   clients = [],
   registration = true,
+  discovery = {},
 }: OidcOptions = {}) {
   const settings = {
     /** In seconds. */
@@ -50,6 +53,7 @@ export async function startOidc({
   const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
   const provider = new Provider(issuer, {
     clients,
+    discovery,
     clientDefaults: { id_token_signed_response_alg: 'ES256' },
     jwks: { keys: [privateKey.export({ format: 'jwk' })] },
     cookies: { keys: ['key-for-tests'] },

@@ -16,6 +16,8 @@ export interface Demand {
   readonly error?: string | undefined;
   /** What a person asks for on top. */
   readonly extraScope?: string | undefined;
+  /** The status with which it answered, if that was no refusal of credentials at all. */
+  readonly otherStatus?: number;
 }
 
 export interface Discovery {
@@ -46,7 +48,9 @@ export async function provokeDemand({ target, fetch }: Account): Promise<Demand>
     }),
   }).catch((error: Error) => Promise.reject(error.cause ?? error));
   await response.body?.cancel();
-  return demandIn(response.headers.get('www-authenticate') ?? undefined) ?? {};
+  const { status, headers } = response;
+  if (status !== 401 && status !== 403) return { otherStatus: status };
+  return demandIn(headers.get('www-authenticate') ?? undefined) ?? {};
 }
 
 function isSameIssuer(a: string, b: string): boolean {
@@ -74,6 +78,9 @@ export async function discover(account: Account, demand: Demand): Promise<Discov
   const base = url ?? issuer ?? server.origin;
   const metadata = await discoverAuthorizationServerMetadata(base, { fetchFn });
   if (!metadata && !isSameIssuer(base, server.origin)) throw new Error(`${base} publishes no OAuth metadata`);
+  if (!metadata && !described && demand.otherStatus !== undefined) {
+    throw new Error(`it asks for no login (HTTP ${demand.otherStatus}) and publishes no OAuth metadata`);
+  }
   return {
     authority: { issuer: metadata?.issuer ?? base, metadata, resource },
     listedScope: described?.scopes_supported?.join(' '),
