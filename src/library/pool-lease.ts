@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
 import { MoorageError } from '../errors.js';
-import { allPages } from '../routing/pages.js';
+import { allPages } from '../message/pages.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection, ServerLease } from '../routing/work.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';

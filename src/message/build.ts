@@ -2,6 +2,7 @@
 
 import { type MoorageError, RPC_CODES, type RpcError, ServerError, ServerExitError } from '../errors.js';
 import { type Bytes, encodeJson } from './bytes.js';
+import { isModern, META, metaOf } from './era.js';
 import type { JsonObject } from './json.js';
 import { Message } from './message.js';
 import { readMessage } from './read.js';
@@ -16,6 +17,14 @@ export function request(method: string, params?: JsonObject): Message {
   const bytes = encodeJson(json);
   // Only `_meta` can hold a progress token, which takes a scan to find.
   return params?._meta ? readMessage(bytes) : new Message('request', method, bytes, ID, undefined, json);
+}
+
+/** Another request of the client that sent `model`: in its era, and with its capabilities. */
+export function requestLike(model: Message, method: string, params: JsonObject = {}): Message {
+  if (!isModern(model)) return request(method, params);
+  const meta = metaOf(model);
+  const keys = [META.version, META.capabilities, META.clientInfo];
+  return request(method, { ...params, _meta: Object.fromEntries(keys.map((key) => [key, meta[key]])) });
 }
 
 export function notification(method: string, params?: JsonObject): Message {

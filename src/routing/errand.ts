@@ -1,23 +1,13 @@
 import { MoorageError, ServerError } from '../errors.js';
-import { request } from '../message/build.js';
 import { type Bytes, encodeJson } from '../message/bytes.js';
 import { entriesOf, withParams } from '../message/edit.js';
-import { isModern, LISTS, META, metaOf } from '../message/era.js';
-import type { JsonObject } from '../message/json.js';
+import { LISTS } from '../message/era.js';
 import type { Message } from '../message/message.js';
+import { allPages } from '../message/pages.js';
 import { rpcErrorOf } from '../message/read.js';
 import type { Audience, Caller, Cancellable } from './channel.js';
-import { allPages } from './pages.js';
 
 export type Send = (message: Message, caller: Caller) => Cancellable;
-
-/** Another request of the client that sent `model`: in its era, and with its capabilities. */
-export function requestLike(model: Message, method: string, params: JsonObject = {}): Message {
-  if (!isModern(model)) return request(method, params);
-  const meta = metaOf(model);
-  const keys = [META.version, META.capabilities, META.clientInfo];
-  return request(method, { ...params, _meta: Object.fromEntries(keys.map((key) => [key, meta[key]])) });
-}
 
 /** Requests that Moorage makes on a client's behalf, as promises that are all cancelled together. */
 export class Errands implements Cancellable {

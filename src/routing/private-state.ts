@@ -1,7 +1,7 @@
 import { type JsonObject, objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
+import { allPages } from '../message/pages.js';
 import { housekeepingTimer } from '../time.js';
-import { allPages } from './pages.js';
 
 const MAX_UNJUDGED_TOOLS = 1000;
 /** How long the connection is held for the annotations, so that it does not idle out with its calls unjudged. */

@@ -12,7 +12,10 @@ import { certificate } from './certificate.js';
 import { listen, poolAt, scripted } from './scripted.js';
 
 const headers = { Authorization: 'Bearer first-secret', 'X-Api-Key': 'second-secret' };
-const moveTo = (location, status = 307) => (visit) => visit.status(status, '', { location });
+const moveTo =
+  (location, status = 307) =>
+  (visit) =>
+    visit.status(status, '', { location });
 
 /** A forward proxy that goes to `target` and nowhere else. */
 async function proxyTo(target: string) {
@@ -20,14 +23,23 @@ async function proxyTo(target: string) {
   const asked = [];
   const proxy = await listen((near, response) => {
     asked.push(near);
-    const far = request({ host, port, method: near.method, path: new URL(near.url).pathname, headers: near.headers });
+    const far = request({
+      host,
+      port,
+      method: near.method,
+      path: new URL(near.url).pathname,
+      headers: near.headers,
+    });
     far.on('response', (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
     near.pipe(far.on('error', () => response.destroy()));
   });
   proxy.server.on('connect', (near, socket) => {
     asked.push(near);
     const far = connect(Number(port), host, () => socket.write('HTTP/1.1 200 OK\r\n\r\n'));
-    socket.on('error', () => far.destroy()).pipe(far.on('error', () => socket.destroy())).pipe(socket);
+    socket
+      .on('error', () => far.destroy())
+      .pipe(far.on('error', () => socket.destroy()))
+      .pipe(socket);
   });
   return { ...proxy, asked };
 }
@@ -47,7 +59,10 @@ describe('headers', () => {
     await pool.close();
     expect(server.seen('DELETE')).toHaveLength(1);
     for (const visit of server.visits) {
-      expect(visit.headers).toMatchObject({ authorization: headers.Authorization, 'x-api-key': 'second-secret' });
+      expect(visit.headers).toMatchObject({
+        authorization: headers.Authorization,
+        'x-api-key': 'second-secret',
+      });
     }
   });
 
@@ -58,7 +73,9 @@ describe('headers', () => {
   });
 
   test('are masked where a server repeats them in an error', async () => {
-    const server = await scripted({ any: (visit) => visit.status(403, `Bad key ${visit.headers['x-api-key']}`) });
+    const server = await scripted({
+      any: (visit) => visit.status(403, `Bad key ${visit.headers['x-api-key']}`),
+    });
     const { message } = await failureOf(poolAt(server.url, { headers }).call());
     expect(message).toContain('HTTP 403 Forbidden: Bad key');
     expect(message).not.toContain('second-secret');
@@ -68,7 +85,9 @@ describe('headers', () => {
 describe('a redirect', () => {
   test.each([301, 307, 308])('with %i on the same origin keeps the credentials', async (status) => {
     const move = moveTo('/mcp/', status);
-    const server = await scripted({ any: (visit, serve) => (visit.request.url === '/mcp' ? move(visit) : serve()) });
+    const server = await scripted({
+      any: (visit, serve) => (visit.request.url === '/mcp' ? move(visit) : serve()),
+    });
     expect(textOf(await poolAt(server.url, { headers }).call())).toBe('done');
     expect(server.visits.at(-1).headers['x-api-key']).toBe('second-secret');
   });
@@ -77,7 +96,9 @@ describe('a redirect', () => {
     const other = await scripted({}, { era: 'modern' });
     const server = await scripted({ any: moveTo(other.url) });
     expect(textOf(await poolAt(`${server.url}?key=third-secret`, { headers }).call())).toBe('done');
-    expect(JSON.stringify(other.visits.map((visit) => [visit.request.url, visit.headers]))).not.toContain('secret');
+    expect(JSON.stringify(other.visits.map((visit) => [visit.request.url, visit.headers]))).not.toContain(
+      'secret',
+    );
   });
 
   test('to another origin leaves the session behind', async () => {

@@ -84,16 +84,39 @@ describe('a server that has forgotten its session', () => {
   });
 });
 
+test.each([
+  [404, -32601, 'Method not found'],
+  [400, -32602, 'The argument session_id is missing'],
+])('an answer with status %i and code %i is not a forgotten session', async (status, code, message) => {
+  const server = await scripted({
+    'custom/method': (visit) => visit.json({ error: { code, message } }, status),
+  });
+  const { pool, call } = poolAt(server.url);
+  expect(await failureOf(pool.request('main', 'custom/method'))).toMatchObject({ rpcCode: code });
+  await call();
+  expect([server.seen('initialize').length, server.seen('custom/method').length]).toEqual([1, 1]);
+});
+
 describe.each(['legacy', 'modern'])('a %s server that takes a call', (era) => {
   test.each([
     ['drops the socket', (visit) => visit.drop(), 'CONNECTION_LOST'],
     ['ends the stream', (visit) => visit.stream().response.end(), 'CONNECTION_LOST'],
-    ['drops the stream', (visit) => visit.stream().event(logLine(1)).then(() => visit.drop()), 'CONNECTION_LOST'],
+    [
+      'drops the stream',
+      (visit) =>
+        visit
+          .stream()
+          .event(logLine(1))
+          .then(() => visit.drop()),
+      'CONNECTION_LOST',
+    ],
     ['answers 502', (visit) => visit.status(502, '<html>'), 'HTTP_ERROR'],
     ['answers 202', (visit) => visit.status(202), 'HTTP_ERROR'],
     ['answers 303', (visit) => visit.status(303, '', { location: '/mcp' }), 'HTTP_ERROR'],
   ])('promise 4: and %s leaves an unknown outcome, and gets no resend', async (_, fail, code) => {
-    const script = { 'tools/call': (visit, answer) => (visit.body.includes('write') ? fail(visit) : answer()) };
+    const script = {
+      'tools/call': (visit, answer) => (visit.body.includes('write') ? fail(visit) : answer()),
+    };
     const server = await scripted(script, { era });
     const { call } = poolAt(server.url);
     const error = await failureOf(call({ text: 'write' }));
@@ -108,7 +131,9 @@ describe.each(['legacy', 'modern'])('a %s server that takes a call', (era) => {
     ['as an event', (visit, result) => visit.stream().event({ result, id: visit.message.id })],
   ])('and answers past maxMessageBytes %s fails that call alone', async (_, send) => {
     const large = said('x'.repeat(300_000));
-    const script = { 'tools/call': (visit, answer) => (visit.body.includes('big') ? send(visit, large) : answer()) };
+    const script = {
+      'tools/call': (visit, answer) => (visit.body.includes('big') ? send(visit, large) : answer()),
+    };
     const { call } = poolAt((await scripted(script, { era })).url, { maxMessageBytes: 10_000 });
     expect(await failureOf(call({ text: 'big' }))).toMatchObject({ code: 'MESSAGE_TOO_LARGE' });
     expect(textOf(await call())).toBe('done');
@@ -131,7 +156,11 @@ describe('resumption', () => {
         if (!visit.headers['last-event-id']) return refuse();
         const attempt = resumedFrom.push(visit.headers['last-event-id']);
         if (attempt === 1) return visit.status(503);
-        if (attempt === 2) return visit.stream().event(undefined, 'id: e2\n').then(() => visit.drop());
+        if (attempt === 2)
+          return visit
+            .stream()
+            .event(undefined, 'id: e2\n')
+            .then(() => visit.drop());
         return visit.stream().event({ id: server.seen('tools/call')[0].message.id, result: said('late') });
       },
     });
@@ -189,6 +218,9 @@ test.each([
   ['nothing', () => {}, 'startTimeout'],
 ])('a URL that answers with %s fails to start, and says why', async (_, any, words) => {
   const server = await scripted({ any });
-  const error = await failureOf(poolAt(server.url, words === 'startTimeout' ? { startTimeout: 100 } : {}).call());
+  const error = await failureOf(
+    poolAt(server.url, words === 'startTimeout' ? { startTimeout: 100 } : {}).call(),
+  );
   expect([error.message, error.outcome]).toEqual([expect.stringContaining(words), 'not-sent']);
+  expect(error.message).not.toContain('may or may not');
 });

@@ -64,7 +64,10 @@ class Visit {
   }
 }
 
-const ABOUT = { capabilities: { tools: { listChanged: true } }, serverInfo: { name: 'remote', version: '1' } };
+const ABOUT = {
+  capabilities: { tools: { listChanged: true } },
+  serverInfo: { name: 'remote', version: '1' },
+};
 const MODERN = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
 
 /**

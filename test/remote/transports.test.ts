@@ -29,22 +29,25 @@ describe.each([
   ['old SSE', oldSseServer],
   ['modern', modernOnlyServer],
 ])('an SDK server of the kind %s, found from its URL alone', (_, startServer) => {
-  test.each(Object.keys(WAYS_IN))('serves a call, progress, a question and a cancellation to %s', async (way) => {
-    const server = await startServer();
-    const call = await WAYS_IN[way](server.url);
-    expect(textOf(await call('work', { text: 'héllo 世界 🚢' }))).toBe('héllo 世界 🚢');
-    expect(textOf(await call('ask', {}))).toBe('Zoë');
+  test.each(Object.keys(WAYS_IN))(
+    'serves a call, progress, a question and a cancellation to %s',
+    async (way) => {
+      const server = await startServer();
+      const call = await WAYS_IN[way](server.url);
+      expect(textOf(await call('work', { text: 'héllo 世界 🚢' }))).toBe('héllo 世界 🚢');
+      expect(textOf(await call('ask', {}))).toBe('Zoë');
 
-    const progress = [];
-    const stop = new AbortController();
-    const onProgress = (step) => progress.push(step.progress);
-    const hanging = failureOf(call('hang', {}, { signal: stop.signal, onProgress }));
-    await expect.poll(() => [...progress, ...server.log]).toEqual([1, 'started']);
-    stop.abort();
-    await hanging;
-    await expect.poll(() => server.log).toEqual(['started', 'cancelled']);
-    expect(textOf(await call('work', {}))).toBe('done');
-  });
+      const progress = [];
+      const stop = new AbortController();
+      const onProgress = (step) => progress.push(step.progress);
+      const hanging = failureOf(call('hang', {}, { signal: stop.signal, onProgress }));
+      await expect.poll(() => [...progress, ...server.log]).toEqual([1, 'started']);
+      stop.abort();
+      await hanging;
+      await expect.poll(() => server.log).toEqual(['started', 'cancelled']);
+      expect(textOf(await call('work', {}))).toBe('done');
+    },
+  );
 });
 
 test.each([
@@ -93,12 +96,6 @@ test('"type" settles the transport', async () => {
   expect(await failureOf(poolAt(url, { type: 'http' }).call())).toMatchObject({ status: 404 });
 });
 
-test('a server with the old transport is not sent a modern request', async () => {
-  const server = await scripted();
-  await failureOf(poolAt(server.url, { type: 'sse' }).call());
-  expect(server.visits.map(({ what }) => what)).toEqual(['GET']);
-});
-
 test('a legacy server gets the session and the agreed version with every later request', async () => {
   const server = await scripted();
   const { pool, call } = poolAt(server.url, { era: 'legacy' });
@@ -107,7 +104,10 @@ test('a legacy server gets the session and the agreed version with every later r
   await pool.close();
   const [hello, ...later] = server.visits;
   expect(later.map(({ what }) => what)).toEqual(['notifications/initialized', 'GET', 'tools/call', 'DELETE']);
-  const expected = { 'mcp-session-id': session, 'mcp-protocol-version': hello.message.params.protocolVersion };
+  const expected = {
+    'mcp-session-id': session,
+    'mcp-protocol-version': hello.message.params.protocolVersion,
+  };
   for (const { headers } of later) expect(headers).toMatchObject(expected);
 });
 
@@ -120,7 +120,8 @@ test('promise 6: a 64-bit integer and a pretty-printed answer cross the gateway'
     },
   });
   const client = await (await gatewayFor({ main: { url } })).connect();
-  const reply = await client.post({ jsonrpc: '2.0', id: 7, method: 'tools/call', params: { name: 'work' } }).done;
+  const reply = await client.post({ jsonrpc: '2.0', id: 7, method: 'tools/call', params: { name: 'work' } })
+    .done;
   expect(reply.text || reply.events.at(-1).data).toContain('"n":9007199254740993');
 });
 

@@ -1,6 +1,7 @@
 // Finds the member that a name or a URI of the merged endpoint belongs to.
+
+import { requestLike } from '../../message/build.js';
 import type { Message } from '../../message/message.js';
-import { requestLike } from '../errand.js';
 import { mergedList } from './lists.js';
 import type { Member } from './member.js';
 import type { Merge } from './merge.js';

@@ -1,11 +1,10 @@
 import { ServerError } from '../../errors.js';
-import { rawResult, warning } from '../../message/build.js';
+import { rawResult, requestLike, warning } from '../../message/build.js';
 import { type Bytes, encodeJson, jsonArray } from '../../message/bytes.js';
 import { jsonObject } from '../../message/edit.js';
 import { isModern, LISTS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
 import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
-import { requestLike } from '../errand.js';
 import { LIST_CHANGES } from '../modern/listen-filter.js';
 import type { Merge } from './merge.js';
 import { survey } from './survey.js';

@@ -1,4 +1,4 @@
-import { rpcError } from '../../message/build.js';
+import { requestLike, rpcError } from '../../message/build.js';
 import { decodeJson } from '../../message/bytes.js';
 import { type ParamHeader, paramHeadersOf, paramMismatch } from '../../message/headers.js';
 import { objectIn } from '../../message/json.js';
@@ -6,7 +6,7 @@ import type { Message } from '../../message/message.js';
 import { HEADER_MISMATCH } from '../../message/rpc-codes.js';
 import { atMost } from '../../time.js';
 import { type Caller, type Cancellable, settle } from '../channel.js';
-import { afterward, Errands, requestLike, type Send } from '../errand.js';
+import { afterward, Errands, type Send } from '../errand.js';
 
 /** How long what a list showed is trusted. */
 const FRESH_MS = 60_000;

@@ -2,10 +2,12 @@ import { MoorageError } from '../../errors.js';
 import { List, type ListEntry } from '../../list.js';
 import type { Message } from '../../message/message.js';
 import type { Ending, Post } from './post.js';
-import type { Remote } from './remote.js';
+import { type Remote, spelledOut } from './remote.js';
 
 const MAX_MESSAGES = 10_000;
 const MAX_BYTES = 256 * 1024 * 1024;
+/** When one of these fails, no caller's request has been sent. */
+const OPENINGS = ['initialize', 'server/discover'];
 
 /** Takes a message to the server, and ends or drops its `Outgoing`. */
 export interface Carrier {
@@ -31,12 +33,12 @@ export class Outgoing {
 
   end(ending: Ending): void {
     const { id } = this;
+    const { method } = this.message;
     const { listener } = this.lane.remote;
     if (!this.drop() || ending === undefined) return;
     if (!(ending instanceof MoorageError)) listener.message(ending, id);
-    else if (id !== undefined) listener.failed(id, ending);
-    else
-      listener.log(`${this.message.method || 'A response'} was not delivered: ${ending.message}`, 'protocol');
+    else if (id !== undefined) listener.failed(id, OPENINGS.includes(method) ? ending : spelledOut(ending));
+    else listener.log(`${method || 'A response'} was not delivered: ${ending.message}`, 'protocol');
   }
 
   /** Ends it without a word to anyone. False if it had already ended. */

@@ -89,11 +89,12 @@ export class LegacyCarrier implements Carrier {
 
   private ended(outgoing: Outgoing, ending: Ending, head: Head | undefined): void {
     const failed = ending instanceof MoorageError;
-    if (head && head.status >= 400) {
-      const text = failed ? ending.message : (ending?.bytes ?? '');
-      const expired = this.session.expireOn(head, text);
+    // Some servers give an unknown method the 404 that the modern era prescribes.
+    const isAnswer = !failed && ending?.kind === 'error' && rpcErrorOf(ending).code === METHOD_NOT_FOUND;
+    if (head && head.status >= 400 && !isAnswer) {
+      const expired = this.session.expireOn(head, failed ? ending.message : (ending?.bytes ?? ''));
       // A request whose stream was lost has arrived, whatever became of its session since.
-      if (expired && head.status === 404 && !(failed && ending.outcome === 'unknown')) {
+      if (expired && !(failed && ending.outcome === 'unknown')) {
         this.refuse(outgoing);
         return;
       }

@@ -2,7 +2,7 @@ import { MoorageError } from '../../errors.js';
 import { type Bytes, toText } from '../../message/bytes.js';
 import { type Head, HttpRequest } from './http-request.js';
 import { streamPlan } from './reconnection.js';
-import type { Remote } from './remote.js';
+import { type Remote, spelledOut } from './remote.js';
 import { Stream } from './stream.js';
 
 /** The stream of the 2024-11-05 transport. It names the URL for POSTs, carries every answer, and is the session. */
@@ -46,7 +46,7 @@ export class OldSseStream extends Stream {
   broke(error: MoorageError): void {
     if (this.isClosed) return;
     this.close();
-    if (this.hasEndpoint) this.remote.listener.ended(error);
+    if (this.hasEndpoint) this.remote.listener.ended(spelledOut(error));
     else this.found(error);
   }
 }

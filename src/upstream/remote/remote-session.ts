@@ -4,6 +4,8 @@ import type { Remote } from './remote.js';
 import { StandaloneStream } from './standalone-stream.js';
 
 const HEADER_VALUE = /^[!-~]+$/;
+/** How the TypeScript SDK, and servers built from its examples, turn an unknown session away with a 400. */
+const UNKNOWN_SESSION = /No valid session ID provided|Invalid or missing session ID|Server not initialized/i;
 
 /** What a legacy server knows this link by. Headers are names and values, alternating. */
 export class RemoteSession {
@@ -46,10 +48,10 @@ export class RemoteSession {
     return true;
   }
 
-  /** The specification says 404. Servers built from the SDK's examples say 400, and name the session. */
+  /** True if this response refuses a request, unrun, because the server has forgotten the session. */
   expireOn({ status, foreignOrigin }: Head, body: string): boolean {
     if (foreignOrigin || (this.idHeaders.length === 0 && !this.isImplicit)) return false;
-    if (status !== 404 && !(status === 400 && /session[ _-]?id/i.test(body))) return false;
+    if (status !== 404 && !(status === 400 && UNKNOWN_SESSION.test(body))) return false;
     if (this.isExpired) return true;
     this.isExpired = true;
     this.stream?.close();

@@ -21,6 +21,16 @@ const EXCERPT_LENGTH = 300;
 /** Some hosts put a key in the path; none is shorter than this. */
 const SHORTEST_KEY = 16;
 
+/** Puts an unknown outcome into words, since a model often sees nothing but the message. */
+export function spelledOut(error: MoorageError): MoorageError {
+  const { outcome, code, message } = error;
+  if (outcome !== 'unknown') return error;
+  const text = `${message.replace(/\.$/, '')}. The request may or may not have run`;
+  return error instanceof HttpError
+    ? new HttpError(error.status, text, { outcome })
+    : new MoorageError(code, text, { outcome });
+}
+
 /** What every request of one link shares: the server's address and credentials, and the words for its failures. */
 export class Remote {
   readonly url: URL;
@@ -86,7 +96,7 @@ export class Remote {
   }
 
   lost(how: string): MoorageError {
-    const text = this.say(`${how} before it answered. The request may or may not have run`);
+    const text = this.say(`${how} before it answered`);
     return new MoorageError('CONNECTION_LOST', text, { outcome: 'unknown' });
   }
 

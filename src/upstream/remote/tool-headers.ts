@@ -1,17 +1,16 @@
 import { MoorageError } from '../../errors.js';
-import { request } from '../../message/build.js';
+import { requestLike } from '../../message/build.js';
 import { encodeJson } from '../../message/bytes.js';
 import { filterList } from '../../message/edit.js';
-import { META, metaOf } from '../../message/era.js';
 import { headersFor, type ParamHeader, paramHeadersOf } from '../../message/headers.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
+import { allPages } from '../../message/pages.js';
 import { housekeepingTimer } from '../../time.js';
 import { type Ending, Post } from './post.js';
 import type { Remote } from './remote.js';
 
 const MAX_TOOLS = 100_000;
-const MAX_PAGES = 1000;
 /** Calls go on without the list after this long; a server that needs the headers then says so. */
 const LIST_LIMIT_MS = 10_000;
 /** The link's users number their requests, so this id is never theirs. */
@@ -71,21 +70,16 @@ export class ToolHeaders {
   }
 
   private async fetchAll(call: Message): Promise<MoorageError | undefined> {
-    const meta = metaOf(call);
-    const keys = [META.version, META.capabilities, META.clientInfo];
-    const _meta = Object.fromEntries(keys.map((key) => [key, meta[key]]));
     const timer = housekeepingTimer(LIST_LIMIT_MS, () => this.giveUp?.());
     try {
-      let cursor: unknown;
-      for (let page = 0; page < MAX_PAGES; page++) {
-        const ending = await this.fetchPage(request('tools/list', { cursor, _meta }).withId(LIST_ID));
-        if (ending instanceof MoorageError)
-          return /^(LOGIN_|UNREACHABLE)/.test(ending.code) ? ending : undefined;
-        const next = ending && this.learn(ending).result.nextCursor;
-        if (!next || next === cursor) break;
-        cursor = next;
-      }
+      await allPages('tools', async (params) => {
+        const ending = await this.fetchPage(requestLike(call, 'tools/list', params).withId(LIST_ID));
+        if (ending instanceof MoorageError) throw ending;
+        return { tools: [], nextCursor: ending && this.learn(ending).result.nextCursor };
+      });
       return undefined;
+    } catch (error) {
+      return error instanceof MoorageError && /^(LOGIN_|UNREACHABLE)/.test(error.code) ? error : undefined;
     } finally {
       clearTimeout(timer);
     }

@@ -1,5 +1,5 @@
 import { MoorageError } from '../errors.js';
-import type { JsonObject } from '../message/json.js';
+import type { JsonObject } from './json.js';
 
 const MAX_PAGES = 10_000;
 
