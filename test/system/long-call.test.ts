@@ -20,7 +20,7 @@ test('promise 1: a silent call of 70 s succeeds on the default settings, by ever
     pool.callTool('main', 'count', args),
     (await daemon.connect()).call('count', args),
     plainJson.answer().then(({ result }) => result),
-    ...SDKS.map((sdk) => bySdk(sdk, sdk.http(`${daemon.url}/mcp`, TOKEN))),
+    ...SDKS.map((sdk) => bySdk(sdk, sdk.http(`${daemon.url}/mcp/main`, TOKEN))),
     ...SDKS.map((sdk) => bySdk(sdk, pool.transport('main'))),
   ]);
   expect(results.map(textOf)).toEqual(Array(7).fill('1'));
