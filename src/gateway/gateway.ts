@@ -20,7 +20,7 @@ export const DEFAULT_PORT = 7327;
 
 /** Longer than clients and proxies keep an idle socket, so that it is never closed under a new request. */
 const IDLE_SOCKET_MS = 125_000;
-/** How long clients get, after the drain, to read the last responses. */
+/** The least time that clients get, after the drain, to read the last responses. */
 const LAST_READ_MS = 5000;
 
 export interface GatewayOptions extends Config {
@@ -95,7 +95,6 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {
-    await atMost(LAST_READ_MS, responses.delivered());
     responses.stop();
     const closed = new Promise((resolve) => http.close(resolve));
     http.closeAllConnections();
@@ -103,7 +102,11 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   };
   // The port stays open through the drain: a running call may still need an answer from its client.
   const close: Gateway['close'] = async ({ drainTimeout } = {}) => {
+    const allowed =
+      drainTimeout ?? Math.max(0, ...core.servers.all.map(({ settings }) => settings.drainTimeout));
+    const deadline = performance.now() + allowed;
     await core.close(drainTimeout);
+    await atMost(Math.max(LAST_READ_MS, deadline - performance.now()), responses.delivered());
     stopped ??= stopListening();
     await stopped;
   };

@@ -41,7 +41,7 @@ export class Handshake {
     const { protocolVersion, capabilities } = message.params;
     this.era = message.method === 'initialize' ? 'legacy' : 'modern';
     this.fingerprint = createHash('sha256')
-      .update(canonicalJson([this.era, protocolVersion, capabilities, takesEitherEra]))
+      .update(canonicalJson([this.era, protocolVersion, capabilities]))
       .digest('base64url');
     this.offersRoots = isObject(objectIn(capabilities).roots);
   }

@@ -85,7 +85,7 @@ export class Switchboard implements Resource {
     } else if (this.owner !== 'library') {
       this.privateState = new PrivateState(
         (params) => this.ask('tools/list', params),
-        () => this.connection.lease('control', bystander('Moorage')),
+        () => this.connection.lease('session', bystander('Moorage')),
         () => this.connection.settle(),
       );
     }
@@ -176,6 +176,9 @@ export class Switchboard implements Resource {
   }
 
   unlisted(reason: CloseReason, error: MoorageError | undefined): void {
+    // Whatever the running calls set up will be lost too, unless the server has turned them away.
+    if (reason !== 'forgotten')
+      for (const { request } of this.runningToolCalls) this.privateState?.served(request.params.name);
     this.recordLoss(reason, error);
     for (const route of [...this.members]) route.displaced(reason);
   }
@@ -197,6 +200,9 @@ export class Switchboard implements Resource {
 
   /** Once a server has asked a question, a shared connection runs one session's calls at a time. */
   accepts(route: Route, kind: LeaseKind): boolean {
+    // A bridge reshapes results for one kind of client. The server behind it is stateless, so nothing is split.
+    if (this.bridge && route.handshake?.takesEitherEra !== this.opener?.handshake?.takesEitherEra)
+      return false;
     if (!this.isShared || this.era === 'modern') return true;
     if (this.reservedFor) return this.reservedFor === route;
     return kind !== 'call' || !this.server.habits.asksQuestions || this.attribution.onlyWorkOf(route);
@@ -280,6 +286,11 @@ export class Switchboard implements Resource {
     if (this.logLimit.admits(line)) this.emitLog(line, source);
   }
 
+  private get runningToolCalls(): Call[] {
+    const calls = [...this.connection.work].flatMap(({ holder }) => (holder instanceof Call ? holder : []));
+    return calls.filter(({ isRunning, request }) => isRunning && request.method === 'tools/call');
+  }
+
   private ask(method: string, params: JsonObject): Promise<Message> {
     return ask(this.conversation, ownRequest(this.era, method, params));
   }
@@ -317,11 +328,7 @@ export class Switchboard implements Resource {
     this.lossRecorded = true;
     server.events.emit({ type: 'state.lost', server: server.name, connection: connection.id, reason });
     // A tool call that fails with the death has told its caller already.
-    const told =
-      (error !== undefined || reason === 'killed') &&
-      [...connection.work].some(
-        ({ holder }) => holder instanceof Call && holder.isRunning && holder.request.method === 'tools/call',
-      );
+    const told = (error !== undefined || reason === 'killed') && this.runningToolCalls.length > 0;
     if (told || server.settings.onStateLoss === 'continue') return;
     server.lostState.record(this.owner as Owner, error?.message ?? `${CLOSE_REASONS[reason]}.`);
   }

@@ -11,7 +11,7 @@ test('a command needs no config, and gets its arguments and only the variables t
   const args = ['-e', 'PASSED', '-e', 'SET=a=b', ...COMMAND, '--page-size', '2'];
   const { connect, url, output } = await startDaemon(args, { env });
   expect(output.stdout).toContain(`${url}/mcp\n`);
-  const client = await connect();
+  const client = await connect('/mcp');
   expect((await client.request('tools/list')).result.tools).toHaveLength(2);
   const seen = jsonOf(await client.call('inspect')).env;
   expect([seen.PASSED, seen.SET, seen.WITHHELD]).toEqual(['on', 'a=b', undefined]);

@@ -17,7 +17,7 @@ test('first runs that race agree on one token, which only its owner can read', a
   expect([modeOf(home), modeOf(join(home, 'token.json'))]).toEqual([0o700, 0o600]);
 
   const token = [...printed][0].trim();
-  expect(textOf(await (await daemon.connect('/mcp', token)).call('count'))).toBe('1');
+  expect(textOf(await (await daemon.connect('/mcp/main', token)).call('count'))).toBe('1');
   expect(daemon.output.stdout).toContain('moorage token');
   expect(JSON.stringify(daemon.output)).not.toContain(token);
 });

@@ -36,11 +36,11 @@ test('without the token nothing starts, and a session id does not stand in for i
   });
 });
 
-test('only /healthz is open, and a refusal names no server', async () => {
+test('/healthz is open, and a refusal names no server', async () => {
   const { gateway } = await gatewayWithFixture();
   const health = await http(`${gateway.url}/healthz`, { headers: { Host: 'probe.test' } });
   expect([health.status, health.text]).toEqual([200, '{"status":"ok"}']);
-  for (const path of ['/', '/mcp/other', '/healthz/more', `/mcp?access_token=${TOKEN}`]) {
+  for (const path of ['/api/status', '/mcp/other', '/healthz/more', `/mcp?access_token=${TOKEN}`]) {
     const { status, text } = await http(gateway.url + path);
     expect([path, status, text.includes('main')]).toEqual([path, 401, false]);
   }

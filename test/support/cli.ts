@@ -56,7 +56,7 @@ export async function startDaemon(args: string[], options?: CliOptions) {
   const failed = cli.exited.then(({ stderr }) => Promise.reject(new Error(`It did not start: ${stderr}`)));
   await Promise.race([once(cli.child.stdout, 'data'), failed]);
   const url = /http:\S+/.exec(cli.output.stdout)?.[0] as string;
-  const connect = (path = '/mcp', token = TOKEN) => new HttpClient(url + path, token).handshake();
+  const connect = (path = '/mcp/main', token = TOKEN) => new HttpClient(url + path, token).handshake();
   return { ...cli, url, connect };
 }
 
