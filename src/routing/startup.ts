@@ -65,7 +65,7 @@ export class Startup {
   async run(handshake: Handshake): Promise<Opening> {
     const { name, settings } = this.server;
     const limit = `startTimeout (${formatDuration(settings.startTimeout)})`;
-    void this.after(settings.startTimeout).then(() =>
+    void this.expiry(settings.startTimeout).then(() =>
       this.listener.ended(
         new MoorageError('START_TIMEOUT', `Server "${name}" did not answer its handshake within ${limit}`),
       ),
@@ -210,6 +210,12 @@ export class Startup {
       'WRONG_ERA',
       `This connection only showed which era server "${this.server.name}" speaks`,
     );
+  }
+
+  /** A person's login has a limit of its own, and is not held against the server. */
+  private async expiry(timeout: number): Promise<void> {
+    do await this.after(timeout);
+    while (this.upstream.link.hasAwaitedPerson?.(timeout));
   }
 
   /** Never settles once the start is over. */

@@ -26,6 +26,8 @@ export interface Link {
   /** Stops or resumes reading from the server. */
   setPaused(paused: boolean): void;
   keepHostAlive(on: boolean): void;
+  /** Whether it has waited for a person to log in during the last `ms` milliseconds. */
+  hasAwaitedPerson?(ms: number): boolean;
   /** Resolves when nothing of the link is left. Never rejects. */
   close(): Promise<void>;
 }

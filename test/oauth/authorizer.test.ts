@@ -77,6 +77,9 @@ describe('logging in', () => {
       const query = Object.fromEntries(new URL(await authorize(pending.url)).searchParams);
       return (changes = {}) => pending.finish(new URLSearchParams({ ...query, ...changes }));
     };
+    await expect(beginLogin(account, 'http://console.example.com/back')).rejects.toMatchObject(
+      failure('https'),
+    );
     const mixedUp = await begin();
     await expect(mixedUp({ iss: 'https://other.example.com' })).rejects.toMatchObject(
       failure('Issuer mismatch'),

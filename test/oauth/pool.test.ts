@@ -1,10 +1,10 @@
 import { execFile, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createPool } from '../../src/index.js';
 import { authorize, browse } from '../support/oidc.js';
 import { SDKS } from '../support/sdk-clients.js';
@@ -95,16 +95,32 @@ test('closing the pool during a renewal keeps the login', async () => {
   expect(site.oidc.counts).toMatchObject({ refresh_token: 1, refused: 0 });
 });
 
-test('a session whose token has expired still gets its DELETE', async () => {
+test.each([
+  ['is renewed for its DELETE', false, 1],
+  ['troubles nobody for its DELETE if the login is revoked', true, 0],
+])('a session whose token has expired %s', async (_, isRevoked, sessionsEnded) => {
   const site = await startSite();
-  site.oidc.settings.accessTokenLifetime = 2;
-  const call = poolFor({ mcpServers: { site: { url: site.url } }, onAuthorize: person() });
+  const onAuthorize = person();
+  const call = poolFor({ mcpServers: { site: { url: site.url } }, onAuthorize });
   await call();
-  const { tokens } = JSON.parse(readFileSync(site.files()[0], 'utf8'));
-  await expect.poll(Date.now).toBeGreaterThan(tokens.expiresAt);
-  site.oidc.settings.accessTokenLifetime = 3600;
+  site.expireTokens();
+  if (isRevoked) await site.oidc.revokeRefreshTokens();
   await call.pool.close();
-  expect(site.sessionsEnded).toBe(1);
+  expect(site.sessionsEnded).toBe(sessionsEnded);
+  expect(onAuthorize).toHaveBeenCalledOnce();
+});
+
+test('promise 1: a person may take longer than startTimeout to log in', async () => {
+  const site = await startSite();
+  const asked = vi.fn();
+  const call = poolFor({ mcpServers: { site: { url: site.url, startTimeout: '20s' } }, onAuthorize: asked });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const calls = Promise.all([call('read', { scope: 'a' }), call('read', { scope: 'b' })]);
+  await expect.poll(() => asked).toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(120_000);
+  await browse(asked.mock.calls[0][0].url);
+  expect(await calls).toEqual(['user-1', 'user-1']);
 });
 
 describe.each(['legacy', 'modern'])('a %s server', (era) => {

@@ -19,6 +19,8 @@ export interface Challenge {
   readonly wwwAuthenticate: string | undefined;
   /** The `Authorization` value that was refused, if one was sent. */
   readonly refused: string | undefined;
+  /** The request only ends a session, which is worth a renewal but not a person's time. */
+  readonly isFarewell?: boolean;
 }
 
 /** The credentials of one link. */
@@ -30,6 +32,8 @@ export interface Authorizer {
    * Rejects with `LOGIN_REQUIRED` or `LOGIN_FAILED`.
    */
   challenged(challenge: Challenge): Promise<boolean>;
+  /** As `Link.hasAwaitedPerson`. */
+  hasAwaitedPerson(ms: number): boolean;
   /** Ends the wait for a person, and gives a renewal that is under way a few seconds to be stored. */
   close(): Promise<void>;
 }

@@ -14,7 +14,8 @@ export class Credentials implements Authorizer {
   #header: string | undefined;
   #rereadAt = 0;
   #renewal: Promise<string | undefined> | undefined;
-  #recovery: Promise<Recovery> | undefined;
+  #recovery: Recovery | undefined;
+  #loading: Promise<Recovery> | undefined;
 
   constructor(account: Account, context: LoginContext) {
     this.#account = account;
@@ -41,8 +42,12 @@ export class Credentials implements Authorizer {
     return isWorthRetrying;
   }
 
+  hasAwaitedPerson(ms: number): boolean {
+    return this.#recovery?.hasAwaitedPerson(ms) ?? false;
+  }
+
   async close(): Promise<void> {
-    await this.#recovery?.then(
+    await this.#loading?.then(
       (recovery) => recovery.close(),
       () => {},
     );
@@ -72,9 +77,10 @@ export class Credentials implements Authorizer {
   }
 
   #loadRecovery(): Promise<Recovery> {
-    this.#recovery ??= import('./recovery.js').then(
-      ({ Recovery }) => new Recovery(this.#account, this.#context),
-    );
-    return this.#recovery;
+    this.#loading ??= import('./recovery.js').then(({ Recovery }) => {
+      this.#recovery = new Recovery(this.#account, this.#context);
+      return this.#recovery;
+    });
+    return this.#loading;
   }
 }

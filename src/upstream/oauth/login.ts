@@ -6,9 +6,9 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
-import { isLoopbackUrl } from '../../config/oauth.js';
+import { isLoopbackUrl, isSecureUrl } from '../../config/oauth.js';
 import { VERSION } from '../../version.js';
-import type { Account } from './account.js';
+import { type Account, isUnattended } from './account.js';
 import { type Demand, discover, loginAt, provokeDemand, scopeToAsk } from './discovery.js';
 import { explained } from './failures.js';
 import { checkAddress, guardedFetch } from './guarded-fetch.js';
@@ -94,6 +94,9 @@ function codeIn(params: URLSearchParams, { issuer, metadata }: Authority): strin
  */
 export function beginLogin(account: Account, redirectUri: string, demand?: Demand): Promise<PendingLogin> {
   return explained(account, async () => {
+    if (isUnattended(account)) throw new Error('it uses client credentials, which need no person');
+    if (!isSecureUrl(redirectUri))
+      throw new Error('the browser must come back to an https address, or to localhost');
     const demanded = demand ?? (await provokeDemand(account));
     const found = await discover(account, demanded);
     const { authority } = found;

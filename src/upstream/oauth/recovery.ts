@@ -19,6 +19,8 @@ export class Recovery {
   readonly #closed = new AbortController();
   readonly #renewals = new Set<Promise<void>>();
   #promptedAt: number[] = [];
+  #waitsForPerson = 0;
+  #lastWaitEndedAt = -Infinity;
 
   constructor(account: Account, context: LoginContext) {
     this.#account = account;
@@ -38,7 +40,7 @@ export class Recovery {
   }
 
   /** As `Authorizer.challenged`. */
-  async answer({ status, wwwAuthenticate, refused }: Challenge): Promise<boolean> {
+  async answer({ status, wwwAuthenticate, refused, isFarewell }: Challenge): Promise<boolean> {
     const account = this.#account;
     const demand = demandIn(wwwAuthenticate);
     const isStepUp = demand?.error === 'insufficient_scope';
@@ -63,8 +65,10 @@ export class Recovery {
       if (isUnattended(account)) return false;
     }
 
+    if (isFarewell) return false;
     const { onAuthorize } = this.#context;
     if (!onAuthorize) throw loginRequired(account, isStepUp ? demand.scope : undefined);
+    this.#waitsForPerson++;
     await promptForLogin(account, {
       demand,
       isDone,
@@ -73,8 +77,15 @@ export class Recovery {
         this.#countPrompt();
         return onAuthorize(request);
       },
+    }).finally(() => {
+      this.#waitsForPerson--;
+      this.#lastWaitEndedAt = performance.now();
     });
     return true;
+  }
+
+  hasAwaitedPerson(ms: number): boolean {
+    return this.#waitsForPerson > 0 || performance.now() - this.#lastWaitEndedAt < ms;
   }
 
   /** As `Authorizer.close`. */

@@ -142,10 +142,9 @@ export class HttpRequest implements Dispatcher.DispatchHandler {
     queueMicrotask(() => this.fail(new MoorageError('UNREACHABLE', text)));
   }
 
-  /** Closing a link must not ask anyone to log in. */
   private get mayChallenge(): boolean {
     const hasAuthorizer = this.remote.authorizer !== undefined && !this.isForeign;
-    return hasAuthorizer && this.challenges < MAX_CHALLENGES && this.plan.method !== 'DELETE';
+    return hasAuthorizer && this.challenges < MAX_CHALLENGES;
   }
 
   private attempt(): void {
@@ -192,6 +191,7 @@ export class HttpRequest implements Dispatcher.DispatchHandler {
       status: head.status,
       wwwAuthenticate: head.headers['www-authenticate']?.toString(),
       refused: this.authorization,
+      isFarewell: this.plan.method === 'DELETE',
     });
     if (this.isOver) return;
     if (worthRetrying) this.attempt();

@@ -57,6 +57,10 @@ export class RemoteLink implements Link {
     else this.anchor.unref();
   }
 
+  hasAwaitedPerson(ms: number): boolean {
+    return this.remote.authorizer?.hasAwaitedPerson(ms) ?? false;
+  }
+
   close(): Promise<void> {
     this.closing ??= this.shutDown();
     return this.closing;
