@@ -1,6 +1,7 @@
 import type { Settings } from '../config/types.js';
 import { invalidParams } from '../message/build.js';
-import { filterList } from '../message/edit.js';
+import { encodeJson } from '../message/bytes.js';
+import { filterList, withResult } from '../message/edit.js';
 import type { Message } from '../message/message.js';
 import { type Caller, type Cancellable, mapAnswer, settle } from './channel.js';
 
@@ -31,4 +32,11 @@ export function filterTools(
   }
   if (message.method !== 'tools/call' || passes(message.params)) return send(caller);
   return settle(caller, unknownTool(message.params.name));
+}
+
+/** A list that was filtered for one principal must not be cached for others. */
+export function privately(list: Message): Message {
+  return list.result.cacheScope === 'public'
+    ? withResult(list, [], { cacheScope: encodeJson('private') })
+    : list;
 }

@@ -1,8 +1,10 @@
+import type { Client } from './endpoint.js';
 import { ToolHeaders } from './modern/tool-headers.js';
 import type { Server } from './server.js';
+import { tryHandshake } from './trial.js';
 
 const VERDICT_MS = 60 * 60 * 1000;
-/** A server that exits on the probe may simply be broken, until a legacy handshake shows otherwise. */
+/** A server that exits or fails on the probe may simply be broken, until a legacy handshake shows otherwise. */
 const DOUBTFUL_VERDICT_MS = 10_000;
 
 /** What has been learned of a server by talking to it. A changed definition starts afresh. */
@@ -17,8 +19,9 @@ export class Habits {
   /** Tools whose output is not an object, which the legacy era cannot express. */
   readonly wrappedTools = new Set<unknown>();
   readonly toolHeaders = new ToolHeaders();
-  /** How the probe's process ended, while that is the only evidence. */
-  doubt: string | undefined;
+  /** A probe that went wrong is the only evidence that it is legacy. */
+  isInDoubt = false;
+  private trial: Promise<void> | undefined;
   private legacyUntil: number | undefined;
 
   constructor(private readonly server: Server) {}
@@ -34,18 +37,29 @@ export class Habits {
     return false;
   }
 
-  foundLegacy(doubt?: string): void {
-    this.doubt = doubt;
+  foundLegacy(isInDoubt = false): void {
+    this.isInDoubt = isInDoubt;
     this.answersProbes = false;
-    this.legacyUntil = performance.now() + (doubt === undefined ? VERDICT_MS : DOUBTFUL_VERDICT_MS);
+    this.legacyUntil = performance.now() + (isInDoubt ? DOUBTFUL_VERDICT_MS : VERDICT_MS);
   }
 
   foundModern(): void {
     this.answersProbes = true;
-    this.legacyUntil = this.doubt = undefined;
+    this.isInDoubt = false;
+    this.legacyUntil = undefined;
   }
 
   shookHands(): void {
-    if (this.doubt !== undefined) this.foundLegacy();
+    if (this.isInDoubt) this.foundLegacy();
+  }
+
+  /** Resolves once a legacy handshake has removed the doubt, or rejects with what keeps the server from starting. */
+  settleDoubt(client: Client): Promise<void> {
+    this.trial ??= tryHandshake(this.server, client)
+      .then(() => this.shookHands())
+      .finally(() => {
+        this.trial = undefined;
+      });
+    return this.trial;
   }
 }

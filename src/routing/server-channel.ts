@@ -1,8 +1,8 @@
 import { isModern } from '../message/era.js';
 import type { Message } from '../message/message.js';
-import type { Caller, Cancellable, Channel, ProcessWatcher } from './channel.js';
+import { type Caller, type Cancellable, type Channel, mapAnswer, type ProcessWatcher } from './channel.js';
 import type { Client } from './endpoint.js';
-import { filterTools } from './filter.js';
+import { filterTools, privately } from './filter.js';
 import { ownerOf } from './key.js';
 import { sendModern } from './modern/request.js';
 import { ModernRoutes } from './modern/routes.js';
@@ -81,7 +81,7 @@ export class ServerChannel implements Channel {
     return filterTools(
       (tool) => allows(this.server.name, tool),
       message,
-      caller,
+      message.method === 'tools/list' ? mapAnswer(caller, privately) : caller,
       (filtered) => this.send(message, filtered),
     );
   }

@@ -21,6 +21,9 @@ const INITIALIZED = notification('notifications/initialized');
 
 /** How long a probe may meet silence before `initialize` is tried beside it. */
 const SILENCE_MS = 2000;
+const REMOTE_SILENCE_MS = 10_000;
+/** A server that was only slow to start may answer the two in either order. */
+const STRAGGLER_MS = 500;
 
 /** How a server of the modern era alone may turn `initialize` down. */
 const MODERN_REFUSALS = [
@@ -53,6 +56,7 @@ export function failedStart(error: MoorageError): MoorageError {
 /** Opens one connection's conversation, in the client's own era whenever the server has it. */
 export class Startup {
   private isProbing = false;
+  private probeFailed = false;
   private readonly timers: Timer[] = [];
 
   constructor(
@@ -91,28 +95,32 @@ export class Startup {
         : error;
     }
     const hasRun = error.exitCode !== null || error.signal !== null;
-    const { habits, settings } = this.server;
-    if (!this.isProbing || !hasRun || habits.answersProbes || settings.era === 'modern') {
-      return failedStart(error);
-    }
-    habits.foundLegacy(error.message);
+    if (!this.isProbing || !hasRun || this.isKnownModern) return failedStart(error);
+    this.server.habits.foundLegacy(true);
     return this.wrongEra();
   }
 
+  private get isKnownModern(): boolean {
+    return this.server.habits.answersProbes || this.server.settings.era === 'modern';
+  }
+
+  /** Resolves when an unanswered probe begins to suggest a legacy server, which for a known modern one is never. */
+  private silence(): Promise<undefined> {
+    if (this.isKnownModern) return new Promise(() => {});
+    return this.after(this.server.definition.target.type === 'remote' ? REMOTE_SILENCE_MS : SILENCE_MS);
+  }
+
   private async openModern(): Promise<Opening> {
-    const { habits, definition, settings } = this.server;
+    const { habits } = this.server;
     this.isProbing = true;
     const probe = this.discover(Handshake.MODERN.message);
-    const isPatient =
-      habits.answersProbes || settings.era === 'modern' || definition.target.type === 'remote';
     let isSpoiled = false;
     const triedLegacy = async (): Promise<Message | undefined> => {
-      await this.after(SILENCE_MS);
       isSpoiled = true;
-      const response = await ask(this.upstream, Handshake.own({}, false).message);
-      return response.kind === 'result' ? undefined : probe;
+      const response = await ask(this.upstream, Handshake.own({}, false).message).catch(() => undefined);
+      return response?.kind === 'result' ? Promise.race([probe, this.after(STRAGGLER_MS)]) : probe;
     };
-    const greeting = await (isPatient ? probe : Promise.race([probe, triedLegacy()]));
+    const greeting = await Promise.race([probe, this.silence().then(triedLegacy)]);
     if (!greeting) throw this.notModern();
     habits.foundModern();
     // A dual-era process keeps to the era of its first real request.
@@ -127,9 +135,11 @@ export class Startup {
     const prefersModern =
       handshake.takesEitherEra && definition.target.type === 'remote' && !habits.lacksModern;
     if (prefersModern || settings.era === 'modern') {
-      const discovered = await this.discover(discoverFor(handshake));
-      if (discovered) return this.bridge(handshake, discovered);
-      const refusal = this.notModern();
+      const probe = this.discover(discoverFor(handshake));
+      const outcome = await Promise.race([probe, this.silence().then(() => 'silence' as const)]);
+      if (typeof outcome === 'object') return this.bridge(handshake, outcome);
+      // Silence earns no verdict here: the probe may be waiting for a login.
+      const refusal = outcome === 'silence' ? undefined : this.notModern();
       if (settings.era === 'modern') throw refusal;
     }
     try {
@@ -137,7 +147,7 @@ export class Startup {
     } catch (error) {
       const mayBeModern =
         error instanceof ServerError ? MODERN_REFUSALS.includes(error.rpcCode) : isRejection(error);
-      if (!mayBeModern || prefersModern || settings.era === 'legacy') throw error;
+      if (!mayBeModern || settings.era === 'legacy') throw error;
       const probe = this.discover(discoverFor(handshake)).catch(() => undefined);
       const discovered = await (definition.target.type === 'remote'
         ? probe
@@ -167,7 +177,9 @@ export class Startup {
     try {
       response = await ask(this.upstream, probe);
     } catch (error) {
-      if (isRejection(error)) return undefined;
+      // Some legacy servers meet any request without a session with a 500.
+      this.probeFailed = error instanceof HttpError && error.status === 500 && !this.isKnownModern;
+      if (this.probeFailed || isRejection(error)) return undefined;
       throw error;
     }
     const offers = (versions: unknown): boolean =>
@@ -201,7 +213,7 @@ export class Startup {
         `Server "${name}" has "era": "modern", but does not speak ${MODERN_VERSION}`,
       );
     }
-    habits.foundLegacy();
+    habits.foundLegacy(this.probeFailed);
     return this.wrongEra();
   }
 

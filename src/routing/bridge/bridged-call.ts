@@ -6,6 +6,7 @@ import { jsonObject, membersOf, rawAt, setMembers } from '../../message/edit.js'
 import { META, mayNeedInput, metaOf } from '../../message/era.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
+import type { Timer } from '../../time.js';
 import { type Caller, type Cancellable, type Question, rewritten, SETTLED } from '../channel.js';
 import { isLogLevel, reaches } from '../log-level.js';
 import { acrossEras, discoverResult } from './introductions.js';
@@ -13,6 +14,8 @@ import type { LegacyServerBridge } from './legacy-server.js';
 import { forModernClient } from './results.js';
 
 const MAX_OPEN_QUESTIONS = 100;
+/** Questions that a server asks at once come in separate writes. Those within this time go out together. */
+const GATHER_MS = 50;
 
 /** Elicitation is keyed as such, and so on, since a legacy request brings no key of its own. */
 function keyFor({ message }: Question, serial: number): string {
@@ -28,6 +31,7 @@ export class BridgedCall implements Caller, Cancellable {
   private entry: ListEntry<BridgedCall> | undefined;
   private questions: Map<string, Question> | undefined;
   private asked = 0;
+  private gathering: Timer;
   /** What came while the call was parked. */
   private deliverOutcome: ((caller: Caller) => void) | undefined;
   private parkedAs: string | undefined;
@@ -87,7 +91,7 @@ export class BridgedCall implements Caller, Cancellable {
     this.conclude((caller) => caller.fail(error));
   }
 
-  /** Only progress and log lines belong on a modern request's stream, and those only if it asked for them. */
+  /** A modern request gets progress and log lines only if it asked for them. */
   notification(message: Message): void {
     const { token } = this.request;
     const level = metaOf(this.request)[META.logLevel];
@@ -119,8 +123,7 @@ export class BridgedCall implements Caller, Cancellable {
       const key = keyFor(question, ++this.asked);
       this.questions.set(key, question);
       question.onWithdrawn = () => this.questions?.delete(key);
-      // Questions that the server sent together go out together.
-      setImmediate(() => this.park());
+      this.gathering ??= setTimeout(() => this.park(), GATHER_MS);
     }
     return true;
   }
@@ -135,6 +138,8 @@ export class BridgedCall implements Caller, Cancellable {
 
   private park(): void {
     const { caller, questions } = this;
+    clearTimeout(this.gathering);
+    this.gathering = undefined;
     if (!caller || !questions?.size) return;
     const state = this.bridge.server.parked.add(this);
     if (state === undefined) {
@@ -166,6 +171,7 @@ export class BridgedCall implements Caller, Cancellable {
   private leave(reason: string): void {
     const { entry } = this;
     this.entry = undefined;
+    clearTimeout(this.gathering);
     this.refuseQuestions(reason);
     if (entry) this.bridge.ended(entry);
   }

@@ -5,6 +5,7 @@ import type { Caller } from '../channel.js';
 import { Errands, type Send } from '../errand.js';
 import { ListenFilter } from '../modern/listen-filter.js';
 import { OpenListen } from '../modern/listens.js';
+import type { Switchboard } from '../switchboard.js';
 import type { LegacyServerBridge } from './legacy-server.js';
 
 /** A listen on a legacy server, made of its list changes and of resource subscriptions. */
@@ -31,6 +32,12 @@ export class ImitatedListen extends OpenListen {
 
   notification(message: Message): void {
     if (this.granted?.wants(message)) this.tell(message);
+  }
+
+  /** The client's calls may run on any connection of its owner's, so a list may change on any of them. */
+  override overhear(change: Message, board: Switchboard): void {
+    const { route } = this.bridge;
+    if (route.owner === board.owner && route.home !== board.connection) this.notification(change);
   }
 
   protected release(reason: string): void {

@@ -1,9 +1,8 @@
 import { List, type ListEntry } from '../../list.js';
-import { methodNotFound } from '../../message/build.js';
 import { type Changes, withParams } from '../../message/edit.js';
 import { META, mayNeedInput } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
-import { type Audience, type Caller, type Cancellable, type Question, settle } from '../channel.js';
+import type { Audience, Caller, Cancellable, Question } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import type { Handshake } from '../handshake.js';
 import { Route } from '../route.js';
@@ -14,6 +13,16 @@ import { ImitatedListen } from './imitated-listen.js';
 const NOT_LEGACY: Changes = Object.fromEntries(
   [META.version, META.capabilities, META.clientInfo, META.logLevel].map((key) => [key, undefined]),
 );
+
+/** Answers that come without a state belong to no question, and a task would be of the wrong era. */
+function asLegacy(request: Message): Message {
+  const { task, inputResponses } = request.params;
+  const plain =
+    task === undefined && inputResponses === undefined
+      ? request
+      : withParams(request, [], { task: undefined, inputResponses: undefined });
+  return withParams(plain, ['_meta'], NOT_LEGACY);
+}
 
 /** One modern client's standing with a legacy server. It owns the handshake that the client never sends. */
 export class LegacyServerBridge implements Audience {
@@ -38,12 +47,8 @@ export class LegacyServerBridge implements Audience {
     const { method } = message;
     if (method === 'subscriptions/listen') return new ImitatedListen(this, message, caller).start();
     const call = new BridgedCall(this, message, caller);
-    if (method.startsWith('tasks/')) return settle(call, methodNotFound(method));
     if (this.missedRoots && mayNeedInput(method)) this.askRootsAgain();
-    const isDiscover = method === 'server/discover';
-    const withoutTask =
-      message.params.task === undefined ? message : withParams(message, [], { task: undefined });
-    return call.start(isDiscover ? this.handshake.message : withParams(withoutTask, ['_meta'], NOT_LEGACY));
+    return call.start(method === 'server/discover' ? this.handshake.message : asLegacy(message));
   }
 
   began(call: BridgedCall): ListEntry<BridgedCall> {

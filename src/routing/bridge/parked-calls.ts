@@ -1,5 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { invalidParams } from '../../message/build.js';
+import { canonicalJson } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { housekeepingTimer, type Timer } from '../../time.js';
 import { type Caller, type Cancellable, settle } from '../channel.js';
@@ -16,7 +17,8 @@ interface Parked {
 
 /** A state is good only for the client and the request that it was given to. */
 function claimOf({ principal, session, scope }: Client, { method, params }: Message): string {
-  return JSON.stringify([principal?.name, session, scope, method, params.name, params.uri]);
+  const parts = [principal?.name, session, scope, method, params.name, params.uri, params.arguments ?? {}];
+  return createHash('sha256').update(canonicalJson(parts)).digest('base64');
 }
 
 /**

@@ -33,10 +33,14 @@ export class Directory {
   /** For each kind of list, from what was shown to the original name or the server's prefix. */
   private readonly tables = new Map<string, Map<string, string>>();
 
-  /** The entries of one merged list, renamed, in the order of the config. */
-  record(kind: string, listings: readonly Listing[]): Bytes[] {
-    const table = new Map<string, string>();
+  /**
+   * The entries of one merged list, renamed, in the order of the config. The servers in `absent` did not answer:
+   * they keep their URIs, so that none comes to mean another server's resource.
+   */
+  record(kind: string, listings: readonly Listing[], absent: readonly string[]): Bytes[] {
     const addressKey = ADDRESS_KEYS[kind];
+    const earlier = (addressKey && this.tables.get(kind)) || [];
+    const table = new Map([...earlier].filter(([, owner]) => absent.includes(owner)));
     this.tables.set(kind, table);
     return listings.flatMap(({ prefix, entries }) =>
       entries.flatMap((entry) => {

@@ -7,6 +7,7 @@ import type { Message } from '../../message/message.js';
 import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
 import { LIST_CHANGES } from '../modern/listen-filter.js';
 import type { Merge } from './merge.js';
+import { prefixOf } from './names.js';
 import { survey } from './survey.js';
 
 /** In a list's `_meta`: the reason for each server that is left out. */
@@ -32,7 +33,7 @@ export async function mergedList(merge: Merge, model: Message, method: string): 
   );
   const listings = answers.map(({ member, value }) => ({ prefix: member.prefix, entries: value.entries }));
   const entries = capability
-    ? directory.record(key, listings)
+    ? directory.record(key, listings, Object.keys(missing).map(prefixOf))
     : listings.flatMap((listing) => listing.entries);
   const members: [string, Bytes][] = [[key, jsonArray(entries)]];
   const reasons = Object.values(missing);

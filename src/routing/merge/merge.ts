@@ -58,8 +58,8 @@ export class Merge implements Channel {
     const error = modern ? malformed(message) : this.checkHandshake(message);
     if (error) return settle(caller, error);
     for (const server of modern ? this.endpoint.servers.values() : []) {
-      const refusal =
-        this.client.principal?.allowsServer?.(server.name) !== false && sessionRequired(server, this.client);
+      if (server.habits.isInDoubt || this.client.principal?.allowsServer?.(server.name) === false) continue;
+      const refusal = sessionRequired(server, this.client);
       if (!refusal) continue;
       caller.fail(refusal);
       return SETTLED;

@@ -15,6 +15,12 @@ export const LIST_CHANGES: readonly Message[] = LIST_KINDS.map((kind) =>
   notification(`notifications/${kind}/list_changed`),
 );
 
+/** An update may name a part of what was subscribed to, such as a file in a folder. */
+function isWithin(updated: string, subscribed: string): boolean {
+  if (!updated.startsWith(subscribed)) return false;
+  return updated === subscribed || /[/?#]/.test(updated.slice(subscribed.length - 1, subscribed.length + 1));
+}
+
 /** Which notifications a listen asks for, or was granted. */
 export class ListenFilter {
   constructor(
@@ -64,10 +70,9 @@ export class ListenFilter {
     );
   }
 
-  /** An update may name a part of what was subscribed to, such as a file in a folder. */
   wants({ method, params }: Message): boolean {
     if (method !== RESOURCE_UPDATED) return this.listChanges.some((change) => change.method === method);
-    return this.uris.some((uri) => String(params.uri).startsWith(uri));
+    return this.uris.some((uri) => isWithin(String(params.uri), uri));
   }
 
   toJSON(): JsonObject {

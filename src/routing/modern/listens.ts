@@ -1,6 +1,7 @@
 import type { Bytes } from '../../message/bytes.js';
 import type { Message } from '../../message/message.js';
 import type { Caller, Cancellable } from '../channel.js';
+import type { Switchboard } from '../switchboard.js';
 import { endOfListen, ListenFilter, onListen } from './listen-filter.js';
 
 /** The client's end of one `subscriptions/listen`. A subclass supplies the notifications. */
@@ -35,6 +36,9 @@ export abstract class OpenListen implements Cancellable {
   listsChanged(): void {
     for (const change of this.granted?.listChanges ?? []) this.tell(change);
   }
+
+  /** Hears a list change on any connection of its server. */
+  overhear(_change: Message, _board: Switchboard): void {}
 
   /** Lets go of whatever supplied the notifications. Called once. */
   protected abstract release(reason: string): void;

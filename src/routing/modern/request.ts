@@ -7,8 +7,10 @@ import { UNSUPPORTED_VERSION } from '../../message/rpc-codes.js';
 import { handshakeFor } from '../bridge/introductions.js';
 import { type Caller, type Cancellable, Relay, SETTLED, settle } from '../channel.js';
 import type { Client } from '../endpoint.js';
+import { afterward } from '../errand.js';
 import type { Server } from '../server.js';
 import { Listen } from './listen.js';
+import { ListenFilter } from './listen-filter.js';
 import type { ModernRoutes } from './routes.js';
 
 const LEGACY_ONLY = new Set([
@@ -21,6 +23,7 @@ const LEGACY_ONLY = new Set([
 
 /** One start may show that the server is slow, and the next that it is legacy after all. */
 const MAX_TRIES = 3;
+const MAX_LISTEN_URIS = 1000;
 
 /** The error for a modern request that no server need see. */
 export function malformed(request: Message): Message | undefined {
@@ -33,6 +36,8 @@ export function malformed(request: Message): Message | undefined {
   }
   if (!isObject(meta[META.capabilities]))
     return invalidParams(`_meta needs "${META.capabilities}", an object`);
+  if (request.method === 'subscriptions/listen' && ListenFilter.of(request).uris.length > MAX_LISTEN_URIS)
+    return invalidParams(`A listen may name at most ${MAX_LISTEN_URIS} resources`);
   return LEGACY_ONLY.has(request.method) ? methodNotFound(request.method) : undefined;
 }
 
@@ -44,8 +49,7 @@ export function sessionRequired(server: Server, client: Client): MoorageError | 
   return new MoorageError(
     'SESSION_REQUIRED',
     `Server "${name}" speaks only the legacy protocol, and gives each client its own connection. Send initialize ` +
-      'to get a session, name your client in a Moorage-Scope header, or set "mode": "shared" for this server.' +
-      (habits.doubt ? ` When asked for its era: ${habits.doubt}` : ''),
+      'to get a session, name your client in a Moorage-Scope header, or set "mode": "shared" for this server.',
   );
 }
 
@@ -91,10 +95,14 @@ class ModernRequest extends Relay implements Cancellable {
       return call;
     }
     const refusal = sessionRequired(server, client);
+    // A server that is merely broken fails with its own cause, and sends no client back to the legacy era.
+    if (refusal && server.habits.isInDoubt)
+      return afterward(server.habits.settleDoubt(client), this.caller, () => this.dispatch());
     if (refusal) {
       this.caller.fail(refusal);
       return SETTLED;
     }
+    if (message.method.startsWith('tasks/')) return settle(this.caller, methodNotFound(message.method));
     const resumed = server.parked.resume(client, message, this.caller);
     if (resumed) return resumed;
     const handshake = handshakeFor(message);

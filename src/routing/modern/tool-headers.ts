@@ -5,7 +5,7 @@ import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { HEADER_MISMATCH } from '../../message/rpc-codes.js';
 import { atMost } from '../../time.js';
-import { type Caller, type Cancellable, settle } from '../channel.js';
+import { type Audience, type Caller, type Cancellable, settle } from '../channel.js';
 import { afterward, Errands, type Send } from '../errand.js';
 
 /** How long what a list showed is trusted. */
@@ -14,6 +14,12 @@ const FRESH_MS = 60_000;
 const RECENT_MS = 1000;
 /** How long a call waits for a list. */
 const PATIENCE_MS = 10_000;
+const LIST_TIMEOUT_MS = 120_000;
+
+const LISTENER: Audience = {
+  notification: () => {},
+  question: (question) => question.refuse('Only a list was asked for'),
+};
 
 /** Checks a tool call's `Mcp-Param-*` headers against its arguments, which takes the tool's schema. */
 export class ToolHeaders {
@@ -36,12 +42,9 @@ export class ToolHeaders {
     });
   }
 
-  /** If the list fails, the call goes on and meets the cause itself. */
+  /** If the list fails, the call goes on and meets the cause itself. A slow list serves later calls. */
   private async list(model: Message, send: Send): Promise<void> {
-    const errands = new Errands({
-      notification: () => {},
-      question: (question) => question.refuse('Only a list was asked for'),
-    });
+    const errands = new Errands(LISTENER, LIST_TIMEOUT_MS);
     const learned = errands.list(send, requestLike(model, 'tools/list')).then(({ entries }) => {
       const annotated = entries.filter((entry) => entry.includes('x-mcp-header'));
       this.byTool = new Map();
@@ -54,7 +57,6 @@ export class ToolHeaders {
     await atMost(PATIENCE_MS, learned).catch((error) => {
       hasAsked = error.outcome !== 'not-sent';
     });
-    errands.cancel('The list took too long');
     if (hasAsked) this.listedAt = performance.now();
     this.listing = undefined;
   }
