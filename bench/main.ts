@@ -1,14 +1,23 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseOptions } from './options.js';
 import { section, verdictSection } from './report.js';
+import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
+import { remoteSuite } from './suites/remote.js';
 import { stallSuite } from './suites/stall.js';
 import { temporalSuite } from './suites/temporal.js';
 import { stopAll } from './system/program.js';
 import type { Verdict } from './targets.js';
 
-const benchmarks = [...gatewaySuite, ...stallSuite, ...librarySuite, ...temporalSuite];
+const benchmarks = [
+  ...gatewaySuite,
+  ...stallSuite,
+  ...erasSuite,
+  ...librarySuite,
+  ...remoteSuite,
+  ...temporalSuite,
+];
 const { selected, options } = parseOptions(benchmarks);
 
 let interrupted = false;

@@ -8,7 +8,7 @@ export type Column<Row> = readonly [heading: string, cell: (row: Row) => string]
 export const formatNumber = (value: number): string =>
   value.toLocaleString('en-US', { maximumSignificantDigits: 3 });
 
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 export const callColumns: readonly Column<Figures>[] = [
   ['Contender', (row) => row.name],

@@ -1,4 +1,4 @@
-import { formatNumber } from './report.js';
+import { formatNumber, percent } from './report.js';
 import type { Figures } from './rounds.js';
 
 export interface Verdict {
@@ -17,6 +17,22 @@ export const moreCalls = (contender: string, factor: number): Target =>
 
 export const lowerLatency = (contender: string, factor: number): Target =>
   overBestPeer(contender, factor, 'lower median than', (figures) => 1 / figures.medianMs);
+
+/** Compares one of Moorage's paths with another of its own. */
+export function shareOf(contender: string, baseline: string, share: number): Target {
+  return (benchmark, rows) => {
+    const [ours, base] = [contender, baseline].map((wanted) => rows.find(({ name }) => name === wanted));
+    if (!ours || !base) return undefined;
+    const ratio = ours.callsPerSecond / base.callsPerSecond;
+    return {
+      benchmark,
+      contender,
+      goal: `${percent(share)} of the calls/s of ${baseline}`,
+      measured: percent(ratio),
+      met: ratio >= share,
+    };
+  };
+}
 
 export function peakBelow(contender: string, limitMib: number): Target<Pick<Figures, 'name' | 'peakMib'>> {
   return (benchmark, rows) => {

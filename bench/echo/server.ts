@@ -1,27 +1,16 @@
-// A stdio MCP server that costs almost nothing. It writes the id last, as the official TypeScript SDK does.
+// A stdio MCP server that costs almost nothing. Its argument names the eras that it speaks.
 import { writeFileSync } from 'node:fs';
 import { lineBatcher, readLines } from '../lines.js';
+import { echoParts, type Request, responseTo } from './answers.js';
+import type { Eras } from './handshake.js';
 import { type EchoArguments, type FloodArguments, paddingOf } from './tools.js';
 
-type Id = string | number;
-
-interface Request {
-  id?: Id;
-  method?: string;
-  params: { protocolVersion: string; name: string; arguments: unknown; _meta?: { progressToken?: Id } };
-}
-
+const eras = process.argv[2] as Eras;
 const { stdin, stdout } = process;
 const send = lineBatcher(stdout);
-const tools = ['echo', 'flood'].map((name) => ({ name, inputSchema: { type: 'object' } }));
 
-function reply(id: Id, member: { result: object } | { error: object }): void {
-  send(JSON.stringify({ ...member, jsonrpc: '2.0', id }));
-}
-
-function echo(id: Id, { text, padding }: EchoArguments): void {
-  const head = `{"result":{"content":[{"type":"text","text":${JSON.stringify(text).slice(0, -1)}`;
-  const tail = `"}]},"jsonrpc":"2.0","id":${JSON.stringify(id)}}`;
+function echo(request: Request, { text, padding }: EchoArguments): void {
+  const [head, tail] = echoParts(request, text);
   if (padding === 0) {
     send(head + tail);
     return;
@@ -31,7 +20,8 @@ function echo(id: Id, { text, padding }: EchoArguments): void {
   stdout.write(`${tail}\n`);
 }
 
-async function flood(id: Id, progressToken: Id | undefined, args: FloodArguments): Promise<void> {
+async function flood(request: Request, args: FloodArguments): Promise<void> {
+  const progressToken = request.params._meta?.progressToken;
   const message = paddingOf(args.bytesEach).text;
   for (let progress = 1; progress <= args.count; progress++) {
     const params = { progressToken, progress, message };
@@ -39,28 +29,16 @@ async function flood(id: Id, progressToken: Id | undefined, args: FloodArguments
     await new Promise((resolve) => stdout.write(`${line}\n`, resolve));
   }
   writeFileSync(args.doneFile, '');
-  echo(id, { text: args.text, padding: 0 });
+  echo(request, { text: args.text, padding: 0 });
 }
 
-function handle({ id, method, params }: Request): void {
+function handle(request: Request): void {
+  const { id, method, params } = request;
   if (id === undefined || method === undefined) return;
-  if (method === 'tools/call') {
-    if (params.name === 'echo') echo(id, params.arguments as EchoArguments);
-    else if (params.name === 'flood')
-      void flood(id, params._meta?.progressToken, params.arguments as FloodArguments);
-    else reply(id, { error: { code: -32602, message: `Unknown tool: ${params.name}` } });
-  } else if (method === 'initialize') {
-    const serverInfo = { name: 'echo', version: '1.0.0' };
-    reply(id, {
-      result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo },
-    });
-  } else if (method === 'tools/list') {
-    reply(id, { result: { tools } });
-  } else if (method === 'ping') {
-    reply(id, { result: {} });
-  } else {
-    reply(id, { error: { code: -32601, message: `Method not found: ${method}` } });
-  }
+  const tool = method === 'tools/call' ? params.name : undefined;
+  if (tool === 'echo') echo(request, params.arguments as EchoArguments);
+  else if (tool === 'flood') void flood(request, params.arguments as FloodArguments);
+  else send(responseTo(request, eras));
 }
 
 readLines(stdin, (line) => handle(JSON.parse(line.toString())));

@@ -1,6 +1,12 @@
 import { benchFile } from '../system/paths.js';
+import type { Eras } from './handshake.js';
 
-export const echoServer = { command: process.execPath, args: [benchFile('echo/server.js')] };
+export const echoServerOf = (eras: Eras): { command: string; args: string[] } => ({
+  command: process.execPath,
+  args: [benchFile('echo/server.js'), eras],
+});
+
+export const echoServer = echoServerOf('legacy');
 
 /** The `echo` tool answers with `text`, followed by `paddingOf(padding)`. */
 export type EchoArguments = { text: string; padding: number };

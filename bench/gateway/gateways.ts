@@ -3,13 +3,22 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Options } from '../benchmark.js';
 import type { Contender } from '../contender.js';
-import { echoServer } from '../echo/tools.js';
+import type { Era } from '../echo/handshake.js';
+import { echoServerOf } from '../echo/tools.js';
 import { benchFile, projectFile, scratchFolder } from '../system/paths.js';
 import { peerFile } from './peers.js';
 
 /** How to run a gateway in front of the echo server. It prints its URL when it is ready. */
 export interface Gateway extends Pick<Contender, 'name' | 'role'> {
-  command(options: Options): {
+  /** Replaces the path of that URL. */
+  readonly path?: string;
+  /** The echo tool's name there, if it differs. */
+  readonly tool?: string;
+  /** `era` is the client's. */
+  command(
+    era: Era,
+    options: Options,
+  ): {
     readonly nodeArgs: readonly string[];
     readonly env?: Readonly<Record<string, string>>;
     /** Sent with every request. */
@@ -18,8 +27,13 @@ export interface Gateway extends Pick<Contender, 'name' | 'role'> {
 }
 
 const onLoopback = ['--import', benchFile('gateway/preload-loopback.js')];
-const echoCommand = [echoServer.command, ...echoServer.args];
 const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A peer may speak either era to the server of a modern client. */
+function echoCommand(era: Era): string[] {
+  const { command, args } = echoServerOf(era === 'modern' ? 'dual' : era);
+  return [command, ...args];
+}
 
 export const bareRelay: Gateway = {
   name: 'bare-relay',
@@ -31,42 +45,50 @@ export const bareRelay: Gateway = {
 export const supergateway: Gateway = {
   name: 'supergateway',
   role: 'peer',
-  command: () => ({
+  command: (era) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('supergateway/dist/index.js'),
       ...['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none'],
-      ...['--stdio', `exec ${echoCommand.map(shellQuote).join(' ')}`],
+      ...['--stdio', `exec ${echoCommand(era).map(shellQuote).join(' ')}`],
     ],
     env: { NODE_ENV: 'production' },
   }),
 };
 
-/** One server process for all sessions. It is spared the work of resumption and of the modern era. */
+/** One server process for all sessions. It is spared the work of resumption and, for a legacy client, of the modern era. */
 export const mcpProxy: Gateway = {
   name: 'mcp-proxy',
   role: 'peer',
-  command: () => ({
+  command: (era) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('mcp-proxy/dist/bin/mcp-proxy.mjs'),
-      ...['--host', '127.0.0.1', '--server', 'stream', '--no-eventStore', '--no-modern'],
-      ...['--', ...echoCommand],
+      ...['--host', '127.0.0.1', '--server', 'stream', '--no-eventStore'],
+      ...(era === 'modern' ? ['--upstreamProtocol', 'auto'] : ['--no-modern']),
+      ...['--', ...echoCommand(era)],
     ],
     env: { NODE_ENV: 'production' },
   }),
 };
 
 /** Default settings, so with authentication. */
-function moorage(mode: 'isolated' | 'shared'): Gateway {
+export function moorage(
+  name: string,
+  mode: 'isolated' | 'shared',
+  serverEra = (clientEra: Era): Era => clientEra,
+): Gateway {
   return {
-    name: `moorage-${mode}`,
+    name,
     role: 'moorage',
-    command({ moorageFlags }) {
+    command(era, { moorageFlags }) {
       const home = scratchFolder();
       const config = join(home, 'config.json');
       const token = randomUUID();
-      writeFileSync(config, JSON.stringify({ mcpServers: { echo: { ...echoServer, mode } } }));
+      writeFileSync(
+        config,
+        JSON.stringify({ mcpServers: { echo: { ...echoServerOf(serverEra(era)), mode } } }),
+      );
       return {
         nodeArgs: [
           ...moorageFlags,
@@ -84,5 +106,5 @@ function moorage(mode: 'isolated' | 'shared'): Gateway {
   };
 }
 
-export const moorageIsolated = moorage('isolated');
-export const moorageShared = moorage('shared');
+export const moorageIsolated = moorage('moorage-isolated', 'isolated');
+export const moorageShared = moorage('moorage-shared', 'shared');

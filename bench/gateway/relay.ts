@@ -2,12 +2,13 @@
 import { spawn } from 'node:child_process';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { echoServer } from '../echo/tools.js';
+import { echoServerOf } from '../echo/tools.js';
 import { lineBatcher, readLines } from '../lines.js';
 
 const ID_KEY = Buffer.from('"id":');
 
-const child = spawn(echoServer.command, echoServer.args, { stdio: ['pipe', 'pipe', 'inherit'] });
+const { command, args } = echoServerOf('dual');
+const child = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
 const send = lineBatcher(child.stdin);
 const pending = new Map<number, { clientId: unknown; response: ServerResponse }>();
 let lastId = 0;

@@ -1,4 +1,10 @@
-import { initializedNotification, initializeParams, PROTOCOL_VERSION } from '../echo/handshake.js';
+import {
+  initializedNotification,
+  initializeParams,
+  MODERN_VERSION,
+  modernMeta,
+  PROTOCOL_VERSION,
+} from '../echo/handshake.js';
 import { wrongAnswer } from '../echo/tools.js';
 import { nextSerial } from '../load.js';
 import { messagesOf, resultOf } from './answers.js';
@@ -21,6 +27,18 @@ export async function openSession(gateway: Endpoint): Promise<Endpoint> {
   if (accepted.status !== 202) throw wrongAnswer('status 202', `${accepted.status} ${accepted.body}`);
   await request(session, 'tools/list', {});
   return session;
+}
+
+/** Discovers the server and lists its tools. Returns the endpoint with the headers of a modern call to `tool`. */
+export async function openModern(gateway: Endpoint, tool: string): Promise<Endpoint> {
+  const endpointFor = (method: string, more = {}): Endpoint => ({
+    url: gateway.url,
+    headers: { ...gateway.headers, 'MCP-Protocol-Version': MODERN_VERSION, 'Mcp-Method': method, ...more },
+  });
+  for (const method of ['server/discover', 'tools/list']) {
+    await request(endpointFor(method), method, { _meta: modernMeta });
+  }
+  return endpointFor('tools/call', { 'Mcp-Name': tool });
 }
 
 async function request(endpoint: Endpoint, method: string, params: object): Promise<HttpResponse> {

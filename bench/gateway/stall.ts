@@ -25,7 +25,7 @@ export interface StallFigures {
 
 /** A client starts a flood and reads nothing until the server has written it all. It must then get its answer. */
 export async function stall(gateway: Gateway, flood: Flood, options: Options): Promise<StallFigures> {
-  const { program, endpoint } = await launch(gateway, options);
+  const { program, endpoint } = await launch(gateway, 'legacy', options);
   const connection = new HttpConnection(await program.watch(openSession(endpoint)));
   const id = nextSerial();
   const args: FloodArguments = { ...flood, text: textOf(id), doneFile: join(scratchFolder(), 'done') };

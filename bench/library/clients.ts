@@ -1,7 +1,7 @@
 // Each client imports its package only when it connects, so that no process pays for another's memory.
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Contender } from '../contender.js';
-import { clientInfo } from '../echo/handshake.js';
+import { clientInfo, type Era } from '../echo/handshake.js';
 import { type EchoArguments, echoServer } from '../echo/tools.js';
 import { projectFile } from '../system/paths.js';
 import { connectBarePipe } from './bare-pipe.js';
@@ -12,7 +12,7 @@ export interface EchoClient {
 }
 
 export interface ClientLibrary extends Pick<Contender, 'name' | 'role'> {
-  connect(): Promise<EchoClient>;
+  connect(era: Era): Promise<EchoClient>;
 }
 
 interface Pool {
@@ -26,21 +26,26 @@ interface SdkClient {
   close(): Promise<void>;
 }
 
-const fromSdk = (client: SdkClient): EchoClient => ({
+export const fromSdk = (client: SdkClient): EchoClient => ({
   echo: (args) => client.callTool({ name: 'echo', arguments: args }),
   close: () => client.close(),
 });
 
-async function connectSdkV1(transport: Transport): Promise<EchoClient> {
+export async function connectSdkV1(transport: Transport): Promise<EchoClient> {
   const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
   const client = new Client(clientInfo);
   await client.connect(transport);
   return fromSdk(client);
 }
 
-async function openPool(): Promise<Pool> {
+async function openPool(echo: object): Promise<Pool> {
   const { createPool } = await import(projectFile('dist/index.js'));
-  return createPool({ mcpServers: { echo: echoServer } });
+  return createPool({ mcpServers: { echo } });
+}
+
+export async function connectPool(server: object): Promise<EchoClient> {
+  const pool = await openPool(server);
+  return { echo: (args) => pool.callTool('echo', 'echo', args), close: () => pool.close() };
 }
 
 export const clientLibraries: readonly ClientLibrary[] = [
@@ -64,19 +69,12 @@ export const clientLibraries: readonly ClientLibrary[] = [
       return fromSdk(client);
     },
   },
-  {
-    name: 'moorage',
-    role: 'moorage',
-    async connect() {
-      const pool = await openPool();
-      return { echo: (args) => pool.callTool('echo', 'echo', args), close: () => pool.close() };
-    },
-  },
+  { name: 'moorage', role: 'moorage', connect: () => connectPool(echoServer) },
   {
     name: 'sdk-v1-on-moorage',
     role: 'moorage',
     async connect() {
-      const pool = await openPool();
+      const pool = await openPool(echoServer);
       const client = await connectSdkV1(pool.transport('echo'));
       return { echo: client.echo, close: () => client.close().then(() => pool.close()) };
     },

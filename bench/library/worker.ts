@@ -4,13 +4,18 @@ import { checkResult, textOf } from '../echo/tools.js';
 import { drive, type Lane } from '../load.js';
 import type { Workload } from '../workloads.js';
 import { clientLibraries } from './clients.js';
+import { remoteClients } from './remote-clients.js';
 
-const { name, workload }: { name: string; workload: Workload } = JSON.parse(process.argv[2] ?? '');
+const { name, transport, workload }: { name: string; transport: string; workload: Workload } = JSON.parse(
+  process.argv[2] ?? '',
+);
 const { inFlight, padding } = workload;
-const library = clientLibraries.find((candidate) => candidate.name === name);
+const library = (transport === 'http' ? remoteClients : clientLibraries).find(
+  (candidate) => candidate.name === name,
+);
 if (!library) throw new Error(`no client library is named ${name}`);
 
-const client = await library.connect();
+const client = await library.connect(workload.era);
 const lane: Lane = async (serial) => {
   const text = textOf(serial);
   checkResult(await client.echo({ text, padding }), text, padding);

@@ -6,7 +6,11 @@ import { callColumns } from '../report.js';
 import { moreCalls } from '../targets.js';
 import { largeResults, smallCalls } from '../workloads.js';
 
-const common = { suite: 'library', contenders: clientLibraries.map(libraryContender), columns: callColumns };
+const common = {
+  suite: 'library',
+  contenders: clientLibraries.map(libraryContender('stdio')),
+  columns: callColumns,
+};
 
 export const librarySuite: readonly Benchmark[] = [
   comparison({ ...common, workload: smallCalls(1, 64), warmup: 2, targets: [moreCalls('moorage', 1.5)] }),

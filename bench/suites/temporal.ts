@@ -12,6 +12,7 @@ export const temporalSuite: readonly Benchmark[] = [
     workload: {
       name: 'activities',
       title: `one activity a call, ${WORKFLOWS} workflows at once, one shared server`,
+      era: 'legacy',
       sessions: WORKFLOWS,
       inFlight: 1,
       padding: 0,
