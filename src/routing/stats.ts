@@ -18,6 +18,7 @@ export interface ConnectionStats {
 
 export interface ServerStats {
   readonly mode: string;
+  readonly onStateLoss: 'error' | 'continue';
   readonly connections: readonly ConnectionStats[];
   /** Leases that are held. */
   readonly leases: number;
@@ -55,6 +56,7 @@ export function serverStats({ pool, settings }: Server): ServerStats {
   const { lastError } = pool.backoff;
   return {
     mode: settings.mode,
+    onStateLoss: settings.onStateLoss,
     connections: [...pool.connections].map(connectionStats),
     leases: held.length,
     waiting: leases.length - held.length,

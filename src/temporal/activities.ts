@@ -117,7 +117,8 @@ export class Activities {
     if (input.moorage && this.pinnedQueue) {
       const scope = scopeName(info);
       scopes.add(scope);
-      return [1, { taskQueue: this.pinnedQueue, scope, workerTimeoutMs: workerTimeoutOf(this.options) }];
+      const workerTimeoutMs = workerTimeoutOf(this.options);
+      return [1, { taskQueue: this.pinnedQueue, scope, workerTimeoutMs, onStateLoss: scopes.onStateLoss }];
     }
     if (info.workflowExecution) {
       this.warnOfUnpinnedCall(attempt.context);

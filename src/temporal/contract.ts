@@ -27,6 +27,7 @@ export interface Pin {
   readonly taskQueue: string;
   readonly scope: string;
   readonly workerTimeoutMs: number;
+  readonly onStateLoss: 'error' | 'continue';
 }
 
 /** The answer to a call that asked for a pin, and was not run. No server can forge it: its results are objects. */

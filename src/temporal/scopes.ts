@@ -3,6 +3,7 @@ import type { Context, Info } from '@temporalio/activity';
 import type { Pool } from '../library/pool.js';
 import type { Lease } from '../library/pool-lease.js';
 import type { Attempt } from './attempt.js';
+import type { Pin } from './contract.js';
 import { workflowEnd } from './workflow-end.js';
 
 /** Past this many scopes whose workflows were never seen to end, the one unused for longest is ended. */
@@ -44,6 +45,10 @@ export class Scopes {
       const stay = event.type === 'state.lost' && this.stays.get(event.connection);
       if (stay) stay.lostState = true;
     });
+  }
+
+  get onStateLoss(): Pin['onStateLoss'] {
+    return this.pool.stats().servers[this.server]?.onStateLoss ?? 'error';
   }
 
   has(scope: string): boolean {

@@ -82,7 +82,7 @@ export class ToolCall {
     const error: unknown = thrown.code === 'CANCELLED' ? attempt.signal.reason : thrown;
     if (!(error instanceof MoorageError)) return error;
     const { code, message } = error;
-    if (own === 'unknown' && !attempt.signal.aborted && (await this.lostState())) {
+    if (own === 'unknown' && !attempt.signal.aborted && (await this.mustReportLoss())) {
       // The pool tells a scope of its loss once, by this failure. A retry would swallow the news.
       return failure('STATE_LOST', stateLostMessage(this.target.server, own, message), { outcome });
     }
@@ -92,9 +92,9 @@ export class ToolCall {
     return failure(code, own === 'unknown' ? this.notRepeated(message) : message, { outcome });
   }
 
-  private async lostState(): Promise<boolean> {
+  private async mustReportLoss(): Promise<boolean> {
     await eventsDelivered();
-    return this.stay?.lostState === true;
+    return this.stay?.lostState === true && this.target.scopes.onStateLoss === 'error';
   }
 
   private isRepeatable(): boolean {

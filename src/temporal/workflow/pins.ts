@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   type ActivityInput,
   ApplicationFailure,
+  log,
   scheduleActivity,
   TimeoutFailure,
 } from '@temporalio/workflow';
@@ -65,7 +66,9 @@ export class Pins {
       }
       if (this.held.get(key) === pin) this.held.delete(key);
       if (!pin.used) return again(input);
-      throw stateLost(error, outcome, loss);
+      if (pin.onStateLoss === 'error' || outcome !== 'not-sent') throw stateLost(error, outcome, loss);
+      log.warn(`${input.activityType} moves to a fresh connection: ${loss}`);
+      return again(input);
     }
   }
 }

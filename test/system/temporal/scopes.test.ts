@@ -111,6 +111,19 @@ test('promise 5: after its worker is replaced, a workflow gets STATE_LOST once a
   for (const each of handles) expect(await each.result()).toEqual(['1', stateLost('not-sent'), '1', '2']);
 });
 
+test('with onStateLoss "continue", neither a crash nor a new worker fails a call that is safe to send', async () => {
+  const { startWorker, start, called } = scene('plain', { onStateLoss: 'continue' });
+  const worker = await startWorker(impatient);
+  const sleep = { call: 'sleep', args: { ms: 3000 } };
+  const handle = await start('script', [[count, sleep, count, 'pause', count]]);
+  process.kill((await called('sleep')).pid, 'SIGKILL');
+  await reached(handle, 3);
+  await worker.kill();
+  await startWorker(impatient);
+  await handle.signal('go');
+  expect(await handle.result()).toEqual(['1', expect.stringContaining('pid'), '1', '1']);
+});
+
 test('promise 4: a first call whose worker dies under it is not moved to another', async () => {
   const { startWorker, start, called, server } = scene('plain');
   const worker = await startWorker(impatient);
