@@ -15,6 +15,7 @@ import {
 import { failure, mayPass, withinLimit } from './failures.js';
 import { type MooragePluginOptions, workerTimeoutOf } from './options.js';
 import { Scopes, scopeName } from './scopes.js';
+import { SentCalls } from './sent-calls.js';
 import { type Target, ToolCall } from './tool-call.js';
 
 /** Temporal's default limit, less room for the payload's own metadata. */
@@ -29,6 +30,7 @@ export class Activities {
   hasExternalStorage = false;
   private readonly pool: Pool;
   private readonly targets: Target[];
+  private readonly sent = new SentCalls();
   private hasWarned = false;
 
   constructor(
@@ -101,15 +103,15 @@ export class Activities {
     }
     const { info } = attempt.context;
     const { scopes, server } = target;
-    const run = async (scope: string | undefined): Promise<CallToolResult> => {
+    const run = async (scope: string | undefined, sent?: SentCalls): Promise<CallToolResult> => {
       if (scope !== undefined) scopes.add(scope);
-      const result = await new ToolCall(target, input, attempt).run(scope);
+      const result = await new ToolCall(target, input, attempt, sent).run(scope);
       return withinLimit(result, `Tool "${input.toolName}"`, this.maxResultBytes);
     };
 
     const pinned = input.moorage?.scope;
     if (pinned !== undefined) {
-      if (scopes.has(pinned)) return run(pinned);
+      if (scopes.has(pinned)) return run(pinned, this.sent);
       const outcome = isUnsent(info) ? 'not-sent' : 'unknown';
       throw failure('STATE_LOST', "The workflow's scope has ended", { outcome, scopeEnded: true });
     }

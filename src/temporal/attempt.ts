@@ -4,7 +4,7 @@ import { MoorageError } from '../errors.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
 
 /** Temporal delivers a cancellation only in the answer to a heartbeat. */
-export const HEARTBEAT_MS = 1000;
+const HEARTBEAT_MS = 2000;
 /** Time for a failure to reach Temporal before its own timeout, which says less. */
 const DEADLINE_MARGIN_MS = 250;
 const MAX_PROGRESS_TEXT = 1000;

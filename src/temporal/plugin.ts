@@ -2,11 +2,12 @@ import { fileURLToPath } from 'node:url';
 import type { BundleOptions, BundlerPlugin, Worker, WorkerOptions, WorkerPlugin } from '@temporalio/worker';
 import { MoorageError } from '../errors.js';
 import { Activities } from './activities.js';
-import { HEARTBEAT_MS } from './attempt.js';
 import { checkOptions, type MooragePluginOptions } from './options.js';
 import { IS_PINNED, runPinnedWorker } from './pinned-worker.js';
 
 const INTERCEPTORS = fileURLToPath(new URL('./workflow/interceptors.js', import.meta.url));
+/** Temporal's default holds heartbeats back, and so cancellations, for up to a minute. */
+const MAX_THROTTLE_MS = 1000;
 
 /** Gives a Temporal worker the activities `SERVER-listTools` and `SERVER-callTool` for each server. */
 export class MooragePlugin implements WorkerPlugin, BundlerPlugin {
@@ -41,8 +42,7 @@ export class MooragePlugin implements WorkerPlugin, BundlerPlugin {
       ...options,
       [this.#key]: activities,
       activities: { ...options.activities, ...activities.byName },
-      // Temporal's default holds heartbeats back, and so cancellations, for up to a minute.
-      maxHeartbeatThrottleInterval: options.maxHeartbeatThrottleInterval ?? HEARTBEAT_MS,
+      maxHeartbeatThrottleInterval: options.maxHeartbeatThrottleInterval ?? MAX_THROTTLE_MS,
     };
   }
 

@@ -10,6 +10,7 @@ import { type CallToolInput, stateLostMessage } from './contract.js';
 import { failure, mayPass } from './failures.js';
 import type { MooragePluginSettings } from './options.js';
 import type { Scopes, Stay } from './scopes.js';
+import type { SentCalls } from './sent-calls.js';
 
 /** What the calls to one server have in common. */
 export interface Target extends Pick<MooragePluginSettings, 'mayRepeat'> {
@@ -21,7 +22,8 @@ export interface Target extends Pick<MooragePluginSettings, 'mayRepeat'> {
 
 /** One attempt at one tool call. It sends the call only if that cannot run a tool twice that must run once. */
 export class ToolCall {
-  private readonly wasUnsent: boolean;
+  /** Whether no other attempt can have sent the call. */
+  private wasUnsent = false;
   private isSending = false;
   private stay: Stay | undefined;
 
@@ -29,19 +31,17 @@ export class ToolCall {
     private readonly target: Target,
     private readonly input: CallToolInput,
     private readonly attempt: Attempt,
+    /** Only for a pinned call. */
+    private readonly sent?: SentCalls,
   ) {
-    this.wasUnsent = isUnsent(attempt.context.info);
+    this.lookBack();
   }
 
   async run(scope: string | undefined): Promise<CallToolResult> {
     const { catalog, server } = this.target;
     try {
       if (!catalog.isLoaded || !this.wasUnsent) await this.attempt.wait(catalog.refresh());
-      if (!this.wasUnsent && !this.isRepeatable()) {
-        throw failure('OUTCOME_UNKNOWN', this.notRepeated('An earlier attempt ended without an answer'), {
-          outcome: 'unknown',
-        });
-      }
+      this.refuseRepeat();
       const result = await this.send(scope);
       if (isObject(result)) return result;
       throw new MoorageError('BAD_RESPONSE', `Server "${server}" answered with no tool result`, {
@@ -62,22 +62,43 @@ export class ToolCall {
     // on the scope itself hears of state that was lost before.
     const held = scope === undefined ? undefined : await scopes.acquire(scope, attempt);
     this.stay = held?.stay;
-    this.isSending = true;
-    const result = pool.callTool(server, input.toolName, input.args ?? {}, {
-      scope,
-      signal: attempt.signal,
-      timeout: 0,
-      onProgress: (progress) => attempt.report(progress),
-    });
-    held?.lease.release();
-    return result;
+    try {
+      // An attempt that Temporal gave up on may have been waiting for the same connection.
+      this.refuseRepeat();
+      this.isSending = true;
+      this.sent?.add(attempt.context.info);
+      return pool.callTool(server, input.toolName, input.args ?? {}, {
+        scope,
+        signal: attempt.signal,
+        timeout: 0,
+        onProgress: (progress) => attempt.report(progress),
+      });
+    } finally {
+      held?.lease.release();
+    }
+  }
+
+  private lookBack(): void {
+    const { info } = this.attempt.context;
+    this.wasUnsent = this.sent?.isUnsent(info) ?? isUnsent(info);
+  }
+
+  private refuseRepeat(): void {
+    this.lookBack();
+    if (this.wasUnsent || this.isRepeatable()) return;
+    const message = this.notRepeated('An earlier attempt ended without an answer');
+    throw failure('OUTCOME_UNKNOWN', message, { outcome: 'unknown' });
   }
 
   private async failureOf(thrown: MoorageError): Promise<unknown> {
     const { attempt } = this;
+    if (!this.isSending) this.lookBack();
     const own = this.isSending ? thrown.outcome : 'not-sent';
     const outcome: Outcome = own === 'not-sent' && !this.wasUnsent ? 'unknown' : own;
-    if (outcome === 'not-sent') attempt.endUnsent();
+    if (outcome === 'not-sent') {
+      this.sent?.delete(attempt.context.info);
+      attempt.endUnsent();
+    }
 
     const error: unknown = thrown.code === 'CANCELLED' ? attempt.signal.reason : thrown;
     if (!(error instanceof MoorageError)) return error;

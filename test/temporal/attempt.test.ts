@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { isUnsent, timeLeft } from '../../src/temporal/attempt.js';
 import { withinLimit } from '../../src/temporal/failures.js';
+import { SentCalls } from '../../src/temporal/sent-calls.js';
 
 test.for([
   ['a first attempt', 1, undefined, true],
@@ -33,4 +34,11 @@ test("a result's size is its bytes as JSON, not its characters", () => {
   expect(() => withinLimit('éé', 'Tool "a"', 5)).toThrow(
     expect.objectContaining({ type: 'RESULT_TOO_LARGE', nonRetryable: true }),
   );
+});
+
+test('promise 4: a sent call that the worker has forgotten never counts as unsent', () => {
+  const sent = new SentCalls(2);
+  const activities = [1, 2, 3, 4].map((n) => ({ activityId: `${n}`, scheduledTimestampMs: n }));
+  for (const activity of activities.slice(0, 3)) sent.add(activity);
+  expect(activities.map((activity) => sent.isUnsent(activity))).toEqual([undefined, false, false, true]);
 });

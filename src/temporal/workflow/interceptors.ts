@@ -7,7 +7,7 @@ import {
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
 import { CALL_TOOL_SUFFIX, type CallToolInput } from '../contract.js';
-import { type HeldPin, Pins } from './pins.js';
+import { type Handover, Pins } from './pins.js';
 
 /** Names the patch, and the header that takes pins across continue-as-new. */
 const FORMAT = 'moorage-pins-1';
@@ -33,7 +33,7 @@ export function interceptors(): WorkflowInterceptors {
       {
         execute(input, next) {
           const carried = input.headers[FORMAT];
-          if (carried) pins.adopt(defaultPayloadConverter.fromPayload<[string, HeldPin][]>(carried));
+          if (carried) pins.adopt(defaultPayloadConverter.fromPayload<Handover>(carried));
           return next(input);
         },
       },
@@ -47,11 +47,11 @@ export function interceptors(): WorkflowInterceptors {
           return pins.call(input, next).catch(withCauseInMessage);
         },
         continueAsNew(input, next) {
-          const held = pins.entries();
-          if (held.length === 0) return next(input);
+          const handover = pins.handOver();
+          if (handover.pins.length === 0) return next(input);
           return next({
             ...input,
-            headers: { ...input.headers, [FORMAT]: defaultPayloadConverter.toPayload(held) },
+            headers: { ...input.headers, [FORMAT]: defaultPayloadConverter.toPayload(handover) },
           });
         },
       },

@@ -5,6 +5,7 @@ import {
   log,
   scheduleActivity,
   TimeoutFailure,
+  workflowInfo,
 } from '@temporalio/workflow';
 import type { Outcome } from '../../errors.js';
 import {
@@ -22,7 +23,17 @@ type Next = (input: ActivityInput) => Promise<unknown>;
 export interface HeldPin extends Pin {
   /** Whether a call may have run there. Until one has, losing the pin loses nothing. */
   used: boolean;
+  /** It was left to a run that has since ended, and took the scope with it. */
+  ended?: boolean;
 }
+
+/** What one run leaves to the next at continue-as-new. */
+export interface Handover {
+  readonly runId: string;
+  readonly pins: readonly [string, HeldPin][];
+}
+
+const ENDED_WITH_RUN = 'its connection was released when an earlier run ended.';
 
 /**
  * One workflow's pins. A call without a pin goes to any worker, which runs it if the server is shared, and
@@ -31,17 +42,21 @@ export interface HeldPin extends Pin {
 export class Pins {
   private held = new Map<string, HeldPin>();
 
-  entries(): [string, HeldPin][] {
-    return [...this.held];
+  handOver(): Handover {
+    return { runId: workflowInfo().runId, pins: [...this.held] };
   }
 
-  adopt(entries: [string, HeldPin][]): void {
-    this.held = new Map(entries);
+  /** A retry or a cron run gets the same headers as the run before it, and so a handover that was not for it. */
+  adopt({ runId, pins }: Handover): void {
+    this.held = new Map(pins);
+    if (runId === workflowInfo().continuedFromExecutionRunId) return;
+    for (const pin of this.held.values()) pin.ended = true;
   }
 
   async call(input: ActivityInput, next: Next): Promise<unknown> {
     const key = JSON.stringify([input.activityType, input.options.taskQueue]);
     const pin = this.held.get(key);
+    if (pin?.ended) return this.moveOn(key, pin, input, 'not-sent', ENDED_WITH_RUN);
     if (pin) return this.callPinned(key, pin, input, next);
     const answer = await next(marked(input, {}));
     if (!isOffer(answer)) return answer;
@@ -64,12 +79,23 @@ export class Pins {
         if (outcome === 'not-sent' && wasNotPickedUp(error.cause)) return again(input);
         throw error;
       }
-      if (this.held.get(key) === pin) this.held.delete(key);
-      if (!pin.used) return again(input);
-      if (pin.onStateLoss === 'error' || outcome !== 'not-sent') throw stateLost(error, outcome, loss);
-      log.warn(`${input.activityType} moves to a fresh connection: ${loss}`);
-      return again(input);
+      return this.moveOn(key, pin, input, outcome, loss);
     }
+  }
+
+  /** Drops a pin that is no good any more. The call goes to a new one, unless the workflow has to be told. */
+  private moveOn(
+    key: string,
+    pin: HeldPin,
+    input: ActivityInput,
+    outcome: Outcome,
+    reason: string,
+  ): Promise<unknown> {
+    if (this.held.get(key) === pin) this.held.delete(key);
+    if (!pin.used) return again(input);
+    if (pin.onStateLoss === 'error' || outcome !== 'not-sent') throw stateLost(input, outcome, reason);
+    log.warn(`${input.activityType} moves to a fresh connection: ${reason}`);
+    return again(input);
   }
 }
 
@@ -104,7 +130,7 @@ function outcomeOf(failure: unknown): Outcome {
 
 /** Why the pin is no good any more, if that is what this failure means. */
 async function lossBehind(failure: Error | undefined, pin: Pin): Promise<string | undefined> {
-  if (detailsOf(failure)?.scopeEnded) return 'its connection was released when an earlier run ended.';
+  if (detailsOf(failure)?.scopeEnded) return 'its worker had released its connection.';
   if (!(failure instanceof TimeoutFailure)) return undefined;
   try {
     const options = { taskQueue: pin.taskQueue, scheduleToCloseTimeout: patienceOf(pin) };
@@ -117,9 +143,8 @@ async function lossBehind(failure: Error | undefined, pin: Pin): Promise<string 
 }
 
 /** Shaped like a `STATE_LOST` from a worker, so that a workflow needs one check for both. */
-function stateLost(error: ActivityFailure, outcome: Outcome, reason: string): ActivityFailure {
-  const { activityType, activityId, identity } = error;
+function stateLost({ activityType }: ActivityInput, outcome: Outcome, reason: string): ActivityFailure {
   const message = stateLostMessage(activityType.slice(0, -CALL_TOOL_SUFFIX.length), outcome, reason);
   const cause = ApplicationFailure.nonRetryable(message, 'STATE_LOST', { outcome } satisfies FailureDetails);
-  return new ActivityFailure(message, activityType, activityId, 'NON_RETRYABLE_FAILURE', identity, cause);
+  return new ActivityFailure(message, activityType, undefined, 'NON_RETRYABLE_FAILURE', undefined, cause);
 }

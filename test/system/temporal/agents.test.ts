@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { isAlive } from '../../support/processes.js';
-import { attemptsOf, useTemporal } from './harness.js';
+import { attemptsOf, withTemporal } from './harness.js';
 
-const scene = useTemporal();
+const scene = withTemporal();
 const success = (text = expect.any(String)) => ({ status: 'success', text });
 const error = (text) => ({ status: 'error', text: expect.stringContaining(text) });
 

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { useTemporal } from './harness.js';
+import { withTemporal } from './harness.js';
 
-const scene = useTemporal();
+const scene = withTemporal();
 const WORKFLOWS = 200;
 /** Each workflow starts a process, which takes minutes in all on a busy machine. */
 const timeout = 600_000;
@@ -29,7 +29,7 @@ test('promise 4: with one of two workers killed midway, all workflows complete a
   const { startWorker, start, server, alive } = scene('plain', { maxConnections: 8 });
   const options = { plugin: { workerTimeout: '10s' } };
   const [victim] = await Promise.all([startWorker(options), startWorker(options)]);
-  const crowd = startCrowd(start, { heartbeatTimeout: '8s' });
+  const crowd = startCrowd(start, { heartbeatTimeout: '30s' });
   await expect
     .poll(() => server.calls('count').length, { timeout, interval: 250 })
     .toBeGreaterThan(WORKFLOWS);

@@ -41,7 +41,7 @@ export function bundle(kind) {
 }
 
 /** Gives the test file a Temporal server, and returns the function that sets up one test on it. */
-export function useTemporal() {
+export function withTemporal() {
   const folder = mkdtempSync(join(tmpdir(), 'moorage-temporal-'));
   const bundles = new Map();
   let temporal: ChildProcess;

@@ -3,10 +3,10 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { beforeAll, expect, test } from 'vitest';
-import { bundle, count, here, reached, useTemporal } from './harness.js';
+import { bundle, count, here, reached, withTemporal } from './harness.js';
 
 Runtime.install({ logger: new DefaultLogger('ERROR') });
-const scene = useTemporal();
+const scene = withTemporal();
 const bundles = {};
 const turns = [[['count'], ['count'], ['echo', { text: 'a' }]], [['fail']], [['count']]];
 const once = { retry: { maximumAttempts: 1 } };

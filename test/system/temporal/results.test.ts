@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { scratch } from '../../support/fixture.js';
-import { attemptsOf, useTemporal } from './harness.js';
+import { attemptsOf, withTemporal } from './harness.js';
 
-const scene = useTemporal();
+const scene = withTemporal();
 const big = (bytes) => ({ call: 'big', args: { bytes }, measure: true });
 
 test('a result just under the limit arrives, and one just over it fails once, though its tool is read-only', async () => {

@@ -1,15 +1,17 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { attemptsOf, count, SLOWLY, useTemporal } from './harness.js';
+import { attemptsOf, count, SLOWLY, withTemporal } from './harness.js';
 
-const scene = useTemporal();
+const scene = withTemporal();
+const STARTED = 2;
 const shared = { mode: 'shared' };
 const slowCount = (ms) => ({ call: 'count', args: { ms } });
 
 async function pendingActivity(handle) {
   const [activity] = (await handle.describe()).raw.pendingActivities;
   const [payload] = activity?.heartbeatDetails?.payloads ?? [];
-  return { attempt: activity?.attempt, details: payload && defaultPayloadConverter.fromPayload(payload) };
+  const details = payload && defaultPayloadConverter.fromPayload(payload);
+  return { attempt: activity?.attempt, isStarted: activity?.state === STARTED, details };
 }
 
 test('heartbeats carry progress', async () => {
@@ -75,6 +77,23 @@ test('promise 4: a call that was never sent is retried, but an old "not sent" do
   await startWorker();
   expect(await handle.result()).toMatchObject([{ type: 'OUTCOME_UNKNOWN' }]);
   expect(server.calls('count')).toHaveLength(1);
+});
+
+test('promise 4: a pinned call whose attempt timed out before it was sent is retried, and runs once', async () => {
+  const { startWorker, start, called, server } = scene('plain', { maxConnections: 1, acquireTimeout: '10m' });
+  const worker = await startWorker();
+  const holder = await start('script', [[count, 'pause']]);
+  await called('count');
+  const handle = await start('script', [[count], { heartbeatTimeout: '3s' }]);
+  await expect.poll(async () => (await pendingActivity(handle)).details, SLOWLY).toBeDefined();
+  const { attempt } = await pendingActivity(handle);
+  worker.signal('SIGSTOP');
+  await expect.poll(async () => (await pendingActivity(handle)).attempt, SLOWLY).toBeGreaterThan(attempt);
+  worker.signal('SIGCONT');
+  await expect.poll(async () => (await pendingActivity(handle)).isStarted, SLOWLY).toBe(true);
+  await holder.signal('go');
+  expect(await handle.result()).toEqual(['1']);
+  expect(server.calls('count')).toHaveLength(2);
 });
 
 test('a server that cannot start is a retryable failure that holds its last words', async () => {

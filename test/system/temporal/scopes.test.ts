@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { isAlive } from '../../support/processes.js';
-import { count, reached, SLOWLY, scheduledActivities, useTemporal } from './harness.js';
+import { count, reached, SLOWLY, scheduledActivities, withTemporal } from './harness.js';
 
-const scene = useTemporal();
+const scene = withTemporal();
 const impatient = { plugin: { workerTimeout: '4s' } };
 const stateLost = (outcome) => expect.objectContaining({ type: 'STATE_LOST', nonRetryable: true, outcome });
 
