@@ -36,6 +36,8 @@ export interface RouteOptions extends Client {
   readonly handshake?: Handshake;
   /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
   readonly onVacant?: (() => void) | undefined;
+  /** Called when a connection has taken on what the route had set up. */
+  readonly onReplayed?: (() => void) | undefined;
 }
 
 /**
@@ -201,6 +203,10 @@ export class Route implements Channel, Claim<Switchboard> {
     this.leaveHome();
     if (!this.isListening || !this.active) this.checkVacant();
     else this.retryIn(reason === 'start-failed' ? RESUBSCRIBE_RETRY_MS : 0);
+  }
+
+  replayed(): void {
+    this.options.onReplayed?.();
   }
 
   subscribe(uri: string): void {

@@ -307,6 +307,7 @@ export class Switchboard implements Resource {
     for (const uri of route.subscriptions) {
       if (this.subscribers.add(uri, route)) this.tell('resources/subscribe', { uri }, route);
     }
+    route.replayed();
   }
 
   replayLogLevel(route: Route): void {

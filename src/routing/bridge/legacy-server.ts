@@ -40,7 +40,10 @@ export class LegacyServerBridge implements Audience {
     private readonly onQuiet: (() => void) | undefined,
     onVacant?: () => void,
   ) {
-    this.route = new Route(server, { ...client, audience: this, handshake, onVacant });
+    const onReplayed = (): void => {
+      for (const listen of this.listens) listen.catchUp();
+    };
+    this.route = new Route(server, { ...client, audience: this, handshake, onVacant, onReplayed });
   }
 
   request(message: Message, caller: Caller): Cancellable {

@@ -10,7 +10,7 @@ export interface Listing {
 
 const ADDRESS_KEYS: Readonly<Record<string, string>> = { resources: 'uri', resourceTemplates: 'uriTemplate' };
 
-function textAt(entry: Bytes, key: string): string | undefined {
+export function textAt(entry: Bytes, key: string): string | undefined {
   const value = valueAt(entry, [key]);
   return value.startsWith('"') ? (decodeJson(value) as string) : undefined;
 }

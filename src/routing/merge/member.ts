@@ -1,11 +1,12 @@
 import { encodeJson } from '../../message/bytes.js';
-import { withParams } from '../../message/edit.js';
+import { mapList, setMembers, withParams } from '../../message/edit.js';
 import type { Message } from '../../message/message.js';
 import type { Audience, Channel, Question } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import { Errands, type Send } from '../errand.js';
 import { RESOURCE_UPDATED } from '../modern/listen-filter.js';
 import type { Server } from '../server.js';
+import { textAt } from './directory.js';
 import { aliasOf } from './names.js';
 
 /** One server, as one client of the merged endpoint has it. */
@@ -38,6 +39,14 @@ export class Member implements Audience {
   cancelErrands(): void {
     this.own?.cancel('The client is gone');
     this.own = undefined;
+  }
+
+  /** The contents of a resource that the client read by its alias. */
+  underAlias(response: Message, uri: string): Message {
+    const alias = { uri: encodeJson(aliasOf(this.prefix, uri)) };
+    return mapList(response, 'contents', (entry) =>
+      textAt(entry, 'uri') === uri ? setMembers(entry, [], alias) : entry,
+    );
   }
 
   /** A notification as the client should hear it. */

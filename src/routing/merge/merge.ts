@@ -5,7 +5,7 @@ import { isModern, LISTS } from '../../message/era.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../message/rpc-codes.js';
-import { type Caller, type Cancellable, type Channel, SETTLED, settle } from '../channel.js';
+import { type Caller, type Cancellable, type Channel, mapAnswer, SETTLED, settle } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import { afterward } from '../errand.js';
 import { Handshake, outOfOrder } from '../handshake.js';
@@ -118,7 +118,9 @@ export class Merge implements Channel {
         if (own === objectIn(path.length > 0 ? params.ref : params)[key]) return member.send(message, caller);
         if (method === 'resources/subscribe') member.aliased = (member.aliased ?? new Set()).add(own);
         if (method === 'resources/unsubscribe') member.aliased?.delete(own);
-        return member.send(withParams(message, path, { [key]: encodeJson(own) }), caller);
+        const outer =
+          method === 'resources/read' ? mapAnswer(caller, (read) => member.underAlias(read, own)) : caller;
+        return member.send(withParams(message, path, { [key]: encodeJson(own) }), outer);
       };
       return found instanceof Promise ? afterward(found, caller, send) : send(found);
     };

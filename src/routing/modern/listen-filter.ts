@@ -54,7 +54,7 @@ export class ListenFilter {
   }
 
   get acknowledgment(): Message {
-    return notification(ACKNOWLEDGED, { notifications: this });
+    return notification(ACKNOWLEDGED, { notifications: this.toJSON() });
   }
 
   withUris(uris: readonly string[]): ListenFilter {

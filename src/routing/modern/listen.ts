@@ -32,7 +32,7 @@ export class Listen extends OpenListen implements Caller {
   notification(message: Message): void {
     if (message.method !== ACKNOWLEDGED) this.tell(message);
     else if (!this.granted) this.acknowledge(message);
-    else for (const change of this.granted.catchUp) this.tell(change);
+    else this.catchUp();
   }
 
   question(question: Question): void {
@@ -45,7 +45,9 @@ export class Listen extends OpenListen implements Caller {
 
   fail(error: MoorageError): void {
     if (this.isOver) return;
-    if (this.granted) this.retryTimer = housekeepingTimer(RELISTEN_MS, () => this.start());
+    // A server that has lost the modern era is reached by the client's next listen, over the bridge.
+    if (this.granted && error.code === 'WRONG_ERA') this.end();
+    else if (this.granted) this.retryTimer = housekeepingTimer(RELISTEN_MS, () => this.start());
     else if (this.cancel(error.message)) this.caller.fail(error);
   }
 

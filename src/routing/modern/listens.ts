@@ -37,6 +37,11 @@ export abstract class OpenListen implements Cancellable {
     for (const change of this.granted?.listChanges ?? []) this.tell(change);
   }
 
+  /** After a gap in which anything may have changed unheard. */
+  catchUp(): void {
+    for (const change of this.granted?.catchUp ?? []) this.tell(change);
+  }
+
   /** Hears a list change on any connection of its server. */
   overhear(_change: Message, _board: Switchboard): void {}
 

@@ -37,7 +37,7 @@ const SCHEMAS = {
   numbers: { outputSchema: { type: 'array', items: { type: 'number' } } },
 };
 
-export function features({ name = 'main', pageSize = 100, moreTools = [], uris = [], ttlMs = 60_000 }) {
+export function features({ eras, name = 'main', pageSize = 100, moreTools = [], uris = [], ttlMs = 60_000 }) {
   let count = 0;
   const echo = (args, { era, params }) =>
     text({ server: name, tool: params.name, era, pid: process.pid, args });
@@ -45,7 +45,7 @@ export function features({ name = 'main', pageSize = 100, moreTools = [], uris =
     echo,
     regional: echo,
     count: () => text(++count),
-    numbers: () => ({ content: [], structuredContent: [1, 2] }),
+    ...(eras === 'modern' && { numbers: () => ({ content: [], structuredContent: [1, 2] }) }),
     /** Reports progress, and then runs until it is cancelled. */
     async hold(_args, { params, notify, signal }) {
       const { progressToken } = params._meta ?? {};
