@@ -1,24 +1,16 @@
 import type { ReactNode } from 'react';
-import { linkTo } from '../address.js';
-import type { ConnectionView, LeaseView } from '../api/contract.js';
+import { Client } from '../parts/client.js';
+import type { ConnectionView } from '../api/contract.js';
 import { count, NONE } from '../format.js';
 import { type Column, Table } from '../parts/listing.js';
 import { Age } from '../parts/time.js';
 
 const COLUMNS: readonly Column[] = [
-  { title: 'Holder', width: 140 },
+  { title: 'Holder', width: 150 },
   { title: 'Kind', width: 120 },
   { title: 'Work' },
   { title: 'Held for', width: 84, isNumber: true },
 ];
-
-export function Holder({ lease: { holder } }: { lease: LeaseView }): ReactNode {
-  return (
-    <a className="mono" href={linkTo('sessions', { q: holder })}>
-      {holder}
-    </a>
-  );
-}
 
 export function Leases({ connection }: { connection: ConnectionView }): ReactNode {
   const { leases, leaseCount, hasPrivateState, ending } = connection;
@@ -33,7 +25,7 @@ export function Leases({ connection }: { connection: ConnectionView }): ReactNod
             // biome-ignore lint/suspicious/noArrayIndexKey: leases have no id, and these rows no state
             <tr key={index}>
               <td>
-                <Holder lease={lease} />
+                <Client name={lease.holder} />
               </td>
               <td>{lease.isWaiting ? `${lease.kind}, waiting` : lease.kind}</td>
               <td title={lease.work}>{lease.work ?? NONE}</td>

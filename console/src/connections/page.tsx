@@ -13,7 +13,8 @@ import { type Column, Listing } from '../parts/listing.js';
 import { Paging, usePage } from '../parts/paging.js';
 import { StateTag } from '../parts/tag.js';
 import { Age, Countdown } from '../parts/time.js';
-import { Holder, Leases } from './leases.js';
+import { Client } from '../parts/client.js';
+import { Leases } from './leases.js';
 import { LifeBar, Timeline } from './timeline.js';
 
 const COLUMNS: readonly Column[] = [
@@ -128,7 +129,7 @@ function Reason({ connection: { ending, leases, leaseCount } }: { connection: Co
   if (!oldest) return <span className="quiet">nobody</span>;
   return (
     <>
-      <Holder lease={oldest} />
+      <Client name={oldest.holder} />
       <span className="quiet">
         {' '}
         for <Age since={oldest.since} />

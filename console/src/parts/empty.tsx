@@ -6,10 +6,11 @@ interface Props {
   readonly icon: LucideIcon;
   readonly title: string;
   /** What to do about it. */
-  readonly children: ReactNode;
+  readonly children?: ReactNode;
+  readonly action?: ReactNode;
 }
 
-export function Empty({ icon: Icon, title, children }: Props): ReactNode {
+export function Empty({ icon: Icon, title, children, action }: Props): ReactNode {
   return (
     <EmptyState
       className="empty"
@@ -18,7 +19,6 @@ export function Empty({ icon: Icon, title, children }: Props): ReactNode {
       color="gray"
       icon={<Icon />}
       title={title}
-      description={children}
-    />
+      description={children}>{action && <EmptyState.Actions>{action}</EmptyState.Actions>}</EmptyState>
   );
 }

@@ -64,8 +64,6 @@ export function Listing({ rows, error, filters, empty, ...table }: ListingProps)
   if (!rows) return <Loader aria-label="Loading" size="sm" m="auto" />;
   if (!isFiltered(filters)) return empty;
   return (
-    <Empty icon={SearchX} title="Nothing matches">
-      <ClearFilters />
-    </Empty>
+    <Empty icon={SearchX} title="Nothing matches" action={<ClearFilters />} />
   );
 }

@@ -1,4 +1,4 @@
-import { Activity, Cable, Gauge, type LucideIcon, ScrollText, Users } from 'lucide-react';
+import { Activity, Cable, FlaskConical, Gauge, type LucideIcon, ScrollText, Users } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { ConnectionsPage } from '../connections/page.js';
 import { LogsPage } from '../logs/page.js';
@@ -10,7 +10,8 @@ export interface PageEntry {
   readonly path: string;
   readonly title: string;
   readonly icon: LucideIcon;
-  readonly Content: ComponentType;
+  /** "Try it" has none, since the shell keeps it mounted. */
+  readonly Content?: ComponentType;
 }
 
 /** In the order of the menu. A page's number there is its key. */
@@ -20,4 +21,5 @@ export const PAGES: readonly PageEntry[] = [
   { path: 'sessions', title: 'Sessions', icon: Users, Content: SessionsPage },
   { path: 'traffic', title: 'Traffic', icon: Activity, Content: TrafficPage },
   { path: 'logs', title: 'Logs', icon: ScrollText, Content: LogsPage },
+  { path: 'try', title: 'Try it', icon: FlaskConical },
 ];

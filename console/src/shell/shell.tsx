@@ -1,7 +1,7 @@
 import { Alert, Loader } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import { Compass, TriangleAlert } from 'lucide-react';
-import { type ReactNode, Suspense } from 'react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { linkTo, useAddress } from '../address.js';
 import { useStatus } from '../api/queries.js';
 import { Boundary } from '../parts/boundary.js';
@@ -9,6 +9,8 @@ import { Empty } from '../parts/empty.js';
 import { Confirmation, Notices } from './feedback.js';
 import { PAGES } from './pages.js';
 import { Sidebar } from './sidebar.js';
+
+const TryPage = lazy(() => import('../try/page.js'));
 
 /** `outage` says why the latest poll failed. */
 export function Shell({ outage }: { outage: string | undefined }): ReactNode {
@@ -31,20 +33,31 @@ export function Shell({ outage }: { outage: string | undefined }): ReactNode {
             {warning}
           </Alert>
         )}
-        <Boundary key={page}>
-          <Suspense fallback={<Loader aria-label="Loading" size="sm" m="auto" />}>
-            {current ? (
-              <current.Content />
-            ) : (
-              <Empty icon={Compass} title="There is no such page">
-                <a href={linkTo('')}>Go to the overview</a>
-              </Empty>
-            )}
-          </Suspense>
-        </Boundary>
+        <Boundary key={page}>{current?.Content && <current.Content />}</Boundary>
+        {!current && (
+          <Empty icon={Compass} title="There is no such page">
+            <a href={linkTo('')}>Go to the overview</a>
+          </Empty>
+        )}
+        <TryIt isShown={page === 'try'} />
       </main>
       <Confirmation />
       <Notices />
+    </div>
+  );
+}
+
+/** Loads at its first showing, and stays mounted from then on. */
+function TryIt({ isShown }: { isShown: boolean }): ReactNode {
+  const [wasShown, setWasShown] = useState(isShown);
+  if (isShown && !wasShown) setWasShown(true);
+  return (
+    <div className="try" hidden={!isShown}>
+      <Boundary>
+        <Suspense fallback={<Loader aria-label="Loading" size="sm" m="auto" />}>
+          {wasShown && <TryPage isShown={isShown} />}
+        </Suspense>
+      </Boundary>
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { Drawer, Loader, Stack } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { applyEdits, format } from 'jsonc-parser';
 import type { ReactNode } from 'react';
-import { linkTo } from '../address.js';
+import { Client } from '../parts/client.js';
 import type { CallView, Payloads } from '../api/contract.js';
 import { get } from '../api/request.js';
 import { bytes, latency, NONE, preciseTime } from '../format.js';
@@ -53,9 +53,7 @@ function Facts({ call }: { call: CallView }): ReactNode {
       <dd>{call.server}</dd>
       <dt>Client</dt>
       <dd>
-        <a className="mono" href={linkTo('sessions', { q: call.client })}>
-          {call.client}
-        </a>
+        <Client name={call.client} />
       </dd>
       <dt>Principal</dt>
       <dd>{call.principal ?? NONE}</dd>

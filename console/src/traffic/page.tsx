@@ -21,7 +21,7 @@ const OUTCOMES: readonly CallView['outcome'][] = ['ok', 'error', 'failed', 'canc
 const COLUMNS: readonly Column[] = [
   { title: 'Time', width: 144 },
   { title: 'Server', width: 120 },
-  { title: 'Client', width: 120 },
+  { title: 'Client', width: 136 },
   { title: 'Method', width: 150 },
   { title: 'Name' },
   { title: 'Outcome', width: 170 },
@@ -91,7 +91,7 @@ const Row = memo(({ entry: { item: call, missed }, isCapturing, choose }: RowPro
           </button>
         </td>
         <td>{call.server}</td>
-        <td className="mono">{call.client}</td>
+        <td>{call.client}</td>
         <td className="mono">{call.method}</td>
         <td className="mono">{call.name}</td>
         <td className="toned" data-tone={TONES[call.outcome]}>
