@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { Client } from '../parts/client.js';
 import type { ConnectionView } from '../api/contract.js';
 import { count, NONE } from '../format.js';
+import { Client } from '../parts/client.js';
 import { type Column, Table } from '../parts/listing.js';
 import { Age } from '../parts/time.js';
 

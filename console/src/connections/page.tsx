@@ -5,6 +5,7 @@ import { refine, useAddress } from '../address.js';
 import { act, killConnection } from '../api/actions.js';
 import type { ConnectionView } from '../api/contract.js';
 import { bytes, count, NONE } from '../format.js';
+import { Client } from '../parts/client.js';
 import { Empty } from '../parts/empty.js';
 import { FilterBar, useFilters } from '../parts/filters.js';
 import { Heading } from '../parts/heading.js';
@@ -13,7 +14,6 @@ import { type Column, Listing } from '../parts/listing.js';
 import { Paging, usePage } from '../parts/paging.js';
 import { StateTag } from '../parts/tag.js';
 import { Age, Countdown } from '../parts/time.js';
-import { Client } from '../parts/client.js';
 import { Leases } from './leases.js';
 import { LifeBar, Timeline } from './timeline.js';
 

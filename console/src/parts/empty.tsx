@@ -19,6 +19,9 @@ export function Empty({ icon: Icon, title, children, action }: Props): ReactNode
       color="gray"
       icon={<Icon />}
       title={title}
-      description={children}>{action && <EmptyState.Actions>{action}</EmptyState.Actions>}</EmptyState>
+      description={children}
+    >
+      {action && <EmptyState.Actions>{action}</EmptyState.Actions>}
+    </EmptyState>
   );
 }

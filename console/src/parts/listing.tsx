@@ -63,7 +63,5 @@ export function Listing({ rows, error, filters, empty, ...table }: ListingProps)
   }
   if (!rows) return <Loader aria-label="Loading" size="sm" m="auto" />;
   if (!isFiltered(filters)) return empty;
-  return (
-    <Empty icon={SearchX} title="Nothing matches" action={<ClearFilters />} />
-  );
+  return <Empty icon={SearchX} title="Nothing matches" action={<ClearFilters />} />;
 }

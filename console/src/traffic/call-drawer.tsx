@@ -2,10 +2,10 @@ import { Drawer, Loader, Stack } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { applyEdits, format } from 'jsonc-parser';
 import type { ReactNode } from 'react';
-import { Client } from '../parts/client.js';
 import type { CallView, Payloads } from '../api/contract.js';
 import { get } from '../api/request.js';
 import { bytes, latency, NONE, preciseTime } from '../format.js';
+import { Client } from '../parts/client.js';
 import { CodeBlock } from '../parts/code-block.js';
 import { StateTag } from '../parts/tag.js';
 

@@ -24,7 +24,11 @@ interface Props {
 export function Catalog({ server, sessionId, client, kind, runs }: Props): ReactNode {
   const { item } = useAddress().parameters;
   const [text, setText] = useState('');
-  const { data: offers, error, refetch } = useQuery({
+  const {
+    data: offers,
+    error,
+    refetch,
+  } = useQuery({
     queryKey: ['offers', server, kind, sessionId],
     queryFn: () => listOffers(client, kind),
     refetchInterval: false,
@@ -52,7 +56,9 @@ export function Catalog({ server, sessionId, client, kind, runs }: Props): React
   }
 
   const keyOf = (id: string): string => `${kind} ${id}`;
-  const matches = offers.filter(({ id, title = '' }) => `${id} ${title}`.toLowerCase().includes(text.toLowerCase()));
+  const matches = offers.filter(({ id, title = '' }) =>
+    `${id} ${title}`.toLowerCase().includes(text.toLowerCase()),
+  );
   return (
     <div className="catalog">
       <div className="offers">
@@ -67,7 +73,12 @@ export function Catalog({ server, sessionId, client, kind, runs }: Props): React
         />
         <nav aria-label={kind}>
           {matches.slice(0, MAX_LISTED).map(({ id, title }) => (
-            <a key={id} href={linkTo('try', { server, view: kind, item: id })} aria-current={id === chosen.id} title={id}>
+            <a
+              key={id}
+              href={linkTo('try', { server, view: kind, item: id })}
+              aria-current={id === chosen.id}
+              title={id}
+            >
               <span className="grow">{kind === 'resources' ? title : id}</span>
               {runs.latest.get(keyOf(id))?.state === 'busy' && <Loader size={12} />}
             </a>

@@ -27,7 +27,9 @@ interface Blank {
 function textFields(blanks: readonly Blank[]): RJSFSchema {
   return {
     type: 'object',
-    properties: Object.fromEntries(blanks.map(({ name, description }) => [name, { type: 'string', description }])),
+    properties: Object.fromEntries(
+      blanks.map(({ name, description }) => [name, { type: 'string', description }]),
+    ),
     required: blanks.flatMap(({ name, required }) => (required ? name : [])),
   };
 }

@@ -15,14 +15,20 @@ import { Session } from './session.js';
 export default function TryPage({ isShown }: { isShown: boolean }): ReactNode {
   const [connected, setConnected] = useState(resumableNames);
   const [tones, setTones] = useState<ReadonlyMap<string, Tone>>(new Map());
-  const report = useCallback((name: string, tone: Tone) => setTones((old) => new Map(old).set(name, tone)), []);
+  const report = useCallback(
+    (name: string, tone: Tone) => setTones((old) => new Map(old).set(name, tone)),
+    [],
+  );
   const configured = useStatus().servers.flatMap(({ name, path }) => (path ? name : []));
   const names = [...new Set([...configured, ...connected])];
   const { server = connected[0] ?? names[0] } = useAddress().parameters;
   const isKnown = server !== undefined && names.includes(server);
   return (
     <>
-      <Heading title="Try it" about="Use the servers from this tab. Its sessions end when you close or reload it." />
+      <Heading
+        title="Try it"
+        about="Use the servers from this tab. Its sessions end when you close or reload it."
+      />
       <section className="panel fills">
         {isShown && names.length > 0 && (
           <nav className="servers" aria-label="Servers">
@@ -48,7 +54,10 @@ export default function TryPage({ isShown }: { isShown: boolean }): ReactNode {
           />
         ))}
         {isShown && !isKnown && (
-          <Empty icon={ServerOff} title={server === undefined ? 'No servers to try' : `There is no server named ${server}`}>
+          <Empty
+            icon={ServerOff}
+            title={server === undefined ? 'No servers to try' : `There is no server named ${server}`}
+          >
             The <a href={linkTo('')}>overview</a> shows what the config holds.
           </Empty>
         )}
@@ -61,6 +70,7 @@ export default function TryPage({ isShown }: { isShown: boolean }): ReactNode {
             Open a session to run its tools and read its resources and prompts. You can hold several at once.
           </Empty>
         )}
-      </section></>
+      </section>
+    </>
   );
 }

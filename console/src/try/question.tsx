@@ -17,7 +17,12 @@ export function QuestionDialog({ server, question }: { server: string; question:
     </Button>
   );
   return (
-    <Modal opened title={`${server} asks`} closeOnClickOutside={false} onClose={() => answer({ action: 'cancel' })}>
+    <Modal
+      opened
+      title={`${server} asks`}
+      closeOnClickOutside={false}
+      onClose={() => answer({ action: 'cancel' })}
+    >
       <Stack gap="sm">
         <p className="verbatim">{params.message}</p>
         {params.mode === 'url' ? (
@@ -44,7 +49,9 @@ export function QuestionDialog({ server, question }: { server: string; question:
               schema={params.requestedSchema as RJSFSchema}
               values={values}
               onChange={setValues}
-              onSubmit={(content) => answer({ action: 'accept', content: content as ElicitResult['content'] })}
+              onSubmit={(content) =>
+                answer({ action: 'accept', content: content as ElicitResult['content'] })
+              }
             >
               <Button type="submit">Answer</Button>
               {decline}

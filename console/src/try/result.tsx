@@ -35,7 +35,9 @@ export const Result = memo(({ result, isRaw }: { result: AnyResult; isRaw?: bool
       {parts.map(({ block, role }, index) => (
         <Block key={index} block={block} label={role ?? block.type} />
       ))}
-      {structuredContent !== undefined && <CodeBlock label="structured content" text={json(structuredContent)} />}
+      {structuredContent !== undefined && (
+        <CodeBlock label="structured content" text={json(structuredContent)} />
+      )}
     </>
   );
 });
@@ -57,13 +59,23 @@ function Block({ block, label }: { block: ContentBlock; label: string }): ReactN
   }
 }
 
-function Binary({ label, mimeType = '', base64 }: { label: string; mimeType?: string; base64: string }): ReactNode {
+function Binary({
+  label,
+  mimeType = '',
+  base64,
+}: {
+  label: string;
+  mimeType?: string;
+  base64: string;
+}): ReactNode {
   // Any other type becomes a download, so that the browser never renders it.
   const [type = 'application/octet-stream', medium] = MEDIA_TYPE.exec(mimeType.toLowerCase()) ?? [];
   const source = `data:${type};base64,${base64}`;
   return (
     <figure className="code binary">
-      <figcaption>{[label, mimeType, bytes(Math.floor(base64.length * 0.75))].filter(Boolean).join(' · ')}</figcaption>
+      <figcaption>
+        {[label, mimeType, bytes(Math.floor(base64.length * 0.75))].filter(Boolean).join(' · ')}
+      </figcaption>
       <p>
         {medium === 'image' && <img src={source} alt="Sent by the server" />}
         {/* biome-ignore lint/a11y/useMediaCaption: the protocol carries no captions */}

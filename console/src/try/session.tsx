@@ -70,7 +70,11 @@ export function Session({ server, isShown, report, disconnect }: Props): ReactNo
   );
 }
 
-function News({ session: { continuity, lateAnswers, dismissLateAnswers } }: { session: TrySession }): ReactNode {
+function News({
+  session: { continuity, lateAnswers, dismissLateAnswers },
+}: {
+  session: TrySession;
+}): ReactNode {
   return (
     <>
       {continuity === 'afresh' && (
@@ -96,21 +100,39 @@ function News({ session: { continuity, lateAnswers, dismissLateAnswers } }: { se
   );
 }
 
-function Body({ server, session, runs, view }: { server: string; session: TrySession; runs: Runs; view: View }): ReactNode {
+function Body({
+  server,
+  session,
+  runs,
+  view,
+}: {
+  server: string;
+  session: TrySession;
+  runs: Runs;
+  view: View;
+}): ReactNode {
   const { client, challenge, status, error, sessionId, login, reconnect } = session;
   if (view === 'log') return <Log session={session} />;
   if (challenge) {
     const leave = (): Promise<void> =>
       login().catch((failure) => notice.set({ text: messageOf(failure), isError: true }));
     return (
-      <Empty icon={KeyRound} title={`${server} needs a login`} action={<Button onClick={leave}>Log in</Button>}>
+      <Empty
+        icon={KeyRound}
+        title={`${server} needs a login`}
+        action={<Button onClick={leave}>Log in</Button>}
+      >
         This tab goes to {new URL(challenge.url).host} and then comes back. Its sessions wait meanwhile.
       </Empty>
     );
   }
   if (status === 'closed') {
     return (
-      <Empty icon={CircleX} title="The session has ended" action={<Button onClick={reconnect}>Connect again</Button>}>
+      <Empty
+        icon={CircleX}
+        title="The session has ended"
+        action={<Button onClick={reconnect}>Connect again</Button>}
+      >
         <span className="verbatim">{error?.message}</span>
       </Empty>
     );

@@ -35,7 +35,8 @@ export function useRuns(): Runs {
     onprogress();
     const ending = await offer.send(client, values, { ...PATIENTLY, signal, onprogress }).then(
       (result): Run => ({ state: 'isError' in result && result.isError ? 'error' : 'ok', result }),
-      (error): Run => (signal.aborted ? { state: 'cancelled' } : { state: 'error', problem: messageOf(error) }),
+      (error): Run =>
+        signal.aborted ? { state: 'cancelled' } : { state: 'error', problem: messageOf(error) },
     );
     show({ ...ending, durationMs: performance.now() - startedAt });
   }

@@ -1,6 +1,7 @@
 import './form.css';
 import { ActionIcon, Button } from '@mantine/core';
-import Form, { type FormProps as RjsfProps } from '@rjsf/core';
+// The package's index also imports its test helper, which needs ajv.
+import Form, { type FormProps as RjsfProps } from '@rjsf/core/lib/components/Form.js';
 import type { IconButtonProps, RJSFSchema } from '@rjsf/utils';
 import { ArrowDown, ArrowUp, type LucideIcon, Plus, X } from 'lucide-react';
 import { type ComponentType, type ReactNode, useId, useMemo } from 'react';
@@ -29,7 +30,14 @@ const TEMPLATES: RjsfProps['templates'] = {
   UnsupportedFieldTemplate: () => <p className="quiet">This has no form. Edit it as JSON.</p>,
   ButtonTemplates: {
     AddButton: ({ onClick, disabled }) => (
-      <Button className="add" variant="default" size="compact-xs" leftSection={<Plus />} onClick={onClick} disabled={disabled}>
+      <Button
+        className="add"
+        variant="default"
+        size="compact-xs"
+        leftSection={<Plus />}
+        onClick={onClick}
+        disabled={disabled}
+      >
         Add
       </Button>
     ),

@@ -1,8 +1,8 @@
 import { type OutputUnit, type Schema, Validator } from '@cfworker/json-schema';
 import {
-  ROOT_SCHEMA_PREFIX,
   type RJSFSchema,
   type RJSFValidationError,
+  ROOT_SCHEMA_PREFIX,
   toErrorSchema,
   type ValidatorType,
   withIdRefPrefix,
