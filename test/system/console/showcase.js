@@ -61,7 +61,9 @@ const tools = {
   },
   visit: {
     inputSchema: object({ url: { type: 'string' } }),
-    run: async ({ url }) => [text(await server.elicitInput({ mode: 'url', elicitationId: '1', message: 'Pay', url }))],
+    run: async ({ url }) => [
+      text(await server.elicitInput({ mode: 'url', elicitationId: '1', message: 'Pay', url })),
+    ],
   },
   grow: {
     async run() {
@@ -75,15 +77,26 @@ const tools = {
 
 const handlers = {
   ListTools: () => ({
-    tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({ name, inputSchema: object({}), ...rest })),
+    tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({
+      name,
+      inputSchema: object({}),
+      ...rest,
+    })),
   }),
   CallTool: async ({ params }, extra) => ({ content: await tools[params.name].run(params.arguments, extra) }),
   ListResources: () => ({ resources: [{ name: 'rules', uri: 'harbour://rules', mimeType: 'text/html' }] }),
-  ListResourceTemplates: () => ({ resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }] }),
-  ReadResource: ({ params: { uri } }) => ({ contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }] }),
+  ListResourceTemplates: () => ({
+    resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }],
+  }),
+  ReadResource: ({ params: { uri } }) => ({
+    contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }],
+  }),
   ListPrompts: () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'whom', required: true }] }] }),
-  GetPrompt: ({ params }) => ({ messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }] }),
+  GetPrompt: ({ params }) => ({
+    messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }],
+  }),
 };
-for (const [name, handler] of Object.entries(handlers)) server.setRequestHandler(types[`${name}RequestSchema`], handler);
+for (const [name, handler] of Object.entries(handlers))
+  server.setRequestHandler(types[`${name}RequestSchema`], handler);
 
 await server.connect(new StdioServerTransport());
