@@ -82,6 +82,20 @@ export function withParams(message: Message, path: readonly string[], changes: C
   return reread(message, bytes, patched(message.params, path, changes));
 }
 
+/** Gives a function that adds `meta` to a request's `_meta`. Most requests have none, and take a single splice. */
+export function metaStamp(meta: Readonly<JsonObject>): (request: Message) => Message {
+  const changes = Object.fromEntries(Object.entries(meta).map(([key, value]) => [key, encodeJson(value)]));
+  const member = `"_meta":${encodeJson(meta)}`;
+  return (request) => {
+    const { bytes, params } = request;
+    const span = !('_meta' in params) && locate(bytes, ['params']);
+    if (!span || !isObjectAt(bytes, span.start)) return withParams(request, ['_meta'], changes);
+    const end = span.end - 1;
+    const comma = skipSpace(bytes, span.start + 1) === end ? '' : ',';
+    return reread(request, splice(bytes, { start: end, end }, comma + member), { _meta: meta, ...params });
+  };
+}
+
 export function withResult(response: Message, path: readonly string[], changes: Changes): Message {
   return reread(response, setMembers(response.bytes, ['result', ...path], changes));
 }

@@ -1,9 +1,8 @@
 import type { MoorageError } from '../../errors.js';
 import { EMPTY_RESULT, invalidParams } from '../../message/build.js';
-import { encodeJson } from '../../message/bytes.js';
-import { type Changes, withParams } from '../../message/edit.js';
+import { metaStamp } from '../../message/edit.js';
 import { META } from '../../message/era.js';
-import { objectIn } from '../../message/json.js';
+import { type JsonObject, objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { IdTable } from '../../upstream/id-table.js';
 import type { Conversation, Receiver, Upstream, UpstreamListener } from '../../upstream/upstream.js';
@@ -20,7 +19,8 @@ export class ModernServerBridge implements Conversation, RoundsHost {
   readonly greeting: Message;
   private readonly requests = new IdTable<Rounds>();
   private readonly listen: StandingListen;
-  private meta: Changes;
+  private readonly meta: JsonObject;
+  private stamp: (request: Message) => Message;
 
   constructor(
     readonly upstream: Upstream,
@@ -32,11 +32,11 @@ export class ModernServerBridge implements Conversation, RoundsHost {
     const introduction = acrossEras(discovered);
     const { capabilities } = introduction;
     // A legacy client hears every log line until it sets a level.
-    const meta = {
+    this.meta = {
       ...metaFor(handshake),
       ...(objectIn(capabilities).logging ? { [META.logLevel]: 'debug' } : {}),
     };
-    this.meta = Object.fromEntries(Object.entries(meta).map(([key, value]) => [key, encodeJson(value)]));
+    this.stamp = metaStamp(this.meta);
     this.greeting = initializeResult(handshake.message, introduction);
     this.listen = new StandingListen(upstream, listener, metaFor(handshake), capabilities);
   }
@@ -52,7 +52,7 @@ export class ModernServerBridge implements Conversation, RoundsHost {
     const local = this.answerLocally(request);
     try {
       if (local) void local.then((response) => rounds.finish(response));
-      else rounds.begin(withParams(request, ['_meta'], this.meta));
+      else rounds.begin(this.stamp(request));
     } catch (error) {
       this.requests.take(rounds.id);
       throw error;
@@ -91,7 +91,7 @@ export class ModernServerBridge implements Conversation, RoundsHost {
       case 'logging/setLevel':
         if (!isLogLevel(params.level))
           return Promise.resolve(invalidParams('params.level is not a log level'));
-        this.meta = { ...this.meta, [META.logLevel]: encodeJson(params.level) };
+        this.stamp = metaStamp({ ...this.meta, [META.logLevel]: params.level });
         return Promise.resolve(EMPTY_RESULT);
       case 'resources/subscribe':
         return this.listen.subscribe(params.uri as string);
