@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { follow } from '../../src/upstream/remote/redirect.js';
 import { failureOf } from '../library/harness.js';
 import { scratch, textOf } from '../support/fixture.js';
@@ -44,11 +44,11 @@ async function proxyTo(target: string) {
   return { ...proxy, asked };
 }
 
-async function secureServer() {
+async function secureServer(script = {}) {
   const tls = certificate();
   const caFile = join(scratch(), 'ca.pem');
   writeFileSync(caFile, tls.cert);
-  return { caFile, ...(await scripted({}, { tls })) };
+  return { caFile, ...(await scripted(script, { tls })) };
 }
 
 describe('headers', () => {
@@ -168,6 +168,22 @@ describe('TLS and proxies', () => {
     expect(server.visits.at(-1).headers['x-api-key']).toBe('second-secret');
   });
 
+  test('a proxy that refuses to forward a call says so, and the call has not run', async () => {
+    const server = await scripted({ 'tools/call': (visit) => visit.status(407) });
+    const proxy = await proxyTo(server.url);
+    const error = await failureOf(poolAt(server.url, { proxy: proxy.origin }).call());
+    expect(error).toMatchObject({ outcome: 'not-sent', message: expect.stringContaining('407') });
+  });
+
+  test('loopback is reached directly, whatever the environment says', async () => {
+    const server = await scripted();
+    const proxy = await proxyTo(server.url);
+    for (const name of ['http_proxy', 'HTTP_PROXY']) vi.stubEnv(name, proxy.origin);
+    for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
+    onTestFinished(vi.unstubAllEnvs);
+    expect([textOf(await poolAt(server.url).call()), proxy.asked]).toEqual(['done', []]);
+  });
+
   test('a proxy that refuses the tunnel is an error before anything is sent', async () => {
     const { url, caFile } = await secureServer();
     const proxy = await listen(() => {});
@@ -177,14 +193,18 @@ describe('TLS and proxies', () => {
   });
 });
 
-test('an idle pool with an open stream lets its process exit, and a running call does not', async () => {
-  const script = { GET: (visit) => visit.stream(), 'tools/call': (_, answer) => setTimeout(answer, 200) };
-  const { url } = await scripted(script);
-  const program = `
+test.each(['directly', 'through a tunnel'])(
+  'an idle pool with a stream open %s lets its process exit, and a running call does not',
+  async (way) => {
+    const script = { GET: (visit) => visit.stream(), 'tools/call': (_, answer) => setTimeout(answer, 200) };
+    const { url, caFile } = await secureServer(script);
+    const main = { url, caFile, proxy: way !== 'directly' && (await proxyTo(url)).origin };
+    const program = `
     import { createPool } from 'moorage';
-    const pool = createPool({ mcpServers: { main: { url: process.argv[1] } } });
+    const pool = createPool({ mcpServers: ${JSON.stringify({ main })} });
     console.log((await pool.callTool('main', 'work')).content[0].text);`;
-  const options = { env: { MOORAGE_HOME: scratch() }, timeout: 25_000 };
-  const run = promisify(execFile)(process.execPath, ['--input-type=module', '-e', program, url], options);
-  expect((await run).stdout).toBe('done\n');
-});
+    const options = { env: { MOORAGE_HOME: scratch() }, timeout: 25_000 };
+    const run = promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
+    expect((await run).stdout).toBe('done\n');
+  },
+);

@@ -125,9 +125,50 @@ test('promise 6: a 64-bit integer and a pretty-printed answer cross the gateway'
   expect(reply.text || reply.events.at(-1).data).toContain('"n":9007199254740993');
 });
 
-test('more calls than there are sockets all get their own answers', async () => {
-  const server = await scripted();
+test('calls past the number of sockets wait, and one that is cancelled meanwhile is never sent', async () => {
+  const held = [];
+  let isHolding = true;
+  const server = await scripted({ 'tools/call': (_, answer) => (isHolding ? held.push(answer) : answer()) });
   const { call } = poolAt(server.url);
-  const texts = Array.from({ length: 400 }, (_, index) => `call ${index}`);
-  expect((await Promise.all(texts.map((text) => call({ text })))).map(textOf)).toEqual(texts);
+  const texts = Array.from({ length: 300 }, (_, index) => `call ${index}`);
+  const results = Promise.all(texts.map((text) => call({ text })));
+  await expect.poll(() => held.length).toBe(256);
+  const stop = new AbortController();
+  const cancelled = failureOf(call({}, { signal: stop.signal }));
+  stop.abort();
+  await cancelled;
+  isHolding = false;
+  for (const answer of held) answer();
+  expect((await results).map(textOf)).toEqual(texts);
+  expect([server.seen('tools/call').length, server.seen('notifications/cancelled')]).toEqual([300, []]);
+});
+
+test('a server without sessions is called, and gets no DELETE', async () => {
+  const server = await streamableServer({ sessionIdGenerator: undefined });
+  const methods = [];
+  server.server.on('request', ({ method }) => methods.push(method));
+  const { pool, call } = poolAt(server.url);
+  expect(textOf(await call())).toBe('done');
+  await pool.close();
+  expect(methods).not.toContain('DELETE');
+});
+
+test('a client that reads gets all of a flood that is larger than its queue', async () => {
+  const count = 3000;
+  const { url } = await scripted({
+    async 'tools/call'(visit) {
+      const { id, params } = visit.message;
+      const message = 'x'.repeat(5000);
+      visit.stream();
+      for (let progress = 1; progress <= count; progress++) {
+        visit.event({ method: 'notifications/progress', params: { ...params._meta, progress, message } });
+      }
+      await visit.event({ id, result: {} });
+      visit.response.end();
+    },
+  });
+  const client = await (await gatewayFor({ main: { url, maxQueuedEvents: 100 } })).connect();
+  const reply = await client.start('work', {}, 'token').done;
+  expect(reply.received('notifications/progress')).toHaveLength(count);
+  expect(reply.messages.at(-1).result).toEqual({});
 });

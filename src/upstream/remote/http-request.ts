@@ -134,6 +134,8 @@ export class HttpRequest implements Dispatcher.DispatchHandler {
   onResponseError(_controller: unknown, error: unknown): void {
     const { remote, url } = this;
     if (this.isOver) return;
+    // undici reports a forward proxy's demand for a login as an error, not as a response.
+    if (messageOf(error) === 'Proxy Authentication Required (407)') this.mayHaveArrived = false;
     if (this.mayHaveArrived) {
       this.fail(remote.lost(`dropped the connection (${reasonOf(error)})`));
       return;
