@@ -19,7 +19,7 @@ export const CLOSE_REASONS = {
 export type CloseReason = keyof typeof CLOSE_REASONS;
 
 export type SessionEndReason =
-  'client' | 'operator' | 'expired' | 'handshake-failed' | 'server-removed' | 'shutdown';
+  'client' | 'operator' | 'expired' | 'handshake-failed' | 'server-gone' | 'server-removed' | 'shutdown';
 
 /** Everything observable. `connection` and `session` are short labels, safe to log. */
 export type MoorageEvent = { readonly server: string } & (

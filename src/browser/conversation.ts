@@ -1,4 +1,4 @@
-import { type MoorageError, RPC_CODES } from '../errors.js';
+import { MoorageError, RPC_CODES } from '../errors.js';
 
 type Id = string | number;
 
@@ -111,6 +111,13 @@ export class Conversation {
       if (method === CANCELLED) this.questions.delete(params?.requestId as Id);
       this.deliver(renamed(message, this.unmarked));
     }
+  }
+
+  /** Fails the request whose id shows in text that is not JSON. */
+  unreadable(text: string): void {
+    const error = new MoorageError('BAD_RESPONSE', "The server's answer is not JSON", { outcome: 'answered' });
+    for (const id of this.pending.keys())
+      if (text.includes(JSON.stringify(this.marked(id)))) this.answer(id, errorResponse(id, error));
   }
 
   /** The session is gone, with all that it was given. Returns the handshake to repeat on the next one. */

@@ -7,6 +7,15 @@ const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 5000;
 /** Refusals that another try would only repeat. */
 const FINAL_STATUSES = [400, 401, 403, 404];
+const SESSION_AT_END = /"sessionId":"([^"]+)"\}$/;
+
+function parsed(data: string): StreamEvent | undefined {
+  try {
+    return JSON.parse(data);
+  } catch {
+    return undefined;
+  }
+}
 
 /** One session's place on a stream. */
 export interface Seat {
@@ -15,6 +24,8 @@ export interface Seat {
   /** The id of the last event that was handed over. */
   cursor: string | undefined;
   event(event: StreamEvent): void;
+  /** The gateway passes results on unread, so a server's broken JSON gets this far. */
+  unreadable(data: string): void;
   /** The stream is gone for now. An `attached` event tells when it is back. */
   dropped(): void;
   refused(error: MoorageError): void;
@@ -96,12 +107,13 @@ export class SharedStream {
     const decoder = new TextDecoder();
     const parser = createParser({
       onEvent: ({ id, data }) => {
-        const { sessionId, ...event } = JSON.parse(data);
-        const seat = this.seats.get(sessionId);
+        const seat = this.seats.get(SESSION_AT_END.exec(data.slice(-100))?.[1] ?? '');
         if (!seat || signal.aborted) return;
         this.failures = 0;
         seat.cursor = id ?? seat.cursor;
-        seat.event(event);
+        const event = parsed(data);
+        if (event) seat.event(event);
+        else seat.unreadable(data);
       },
     });
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read())

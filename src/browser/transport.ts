@@ -141,6 +141,7 @@ export class BrowserTransport {
       cursor,
       api: this.api,
       event: (event) => this.take(event),
+      unreadable: (data) => this.conversation.unreadable(data),
       dropped: () => this.dropped(),
       refused: (error) => void this.end(error),
     };

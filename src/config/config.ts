@@ -97,6 +97,8 @@ export interface MoorageConfig {
   allowedHosts?: readonly string[];
   /** Origins of web pages that may call the gateway, such as `https://app.example.com`. */
   allowedOrigins?: readonly string[];
+  /** Lets the operator's pages start servers that are not in the config, also off loopback. Default false. */
+  allowBrowserConfig?: boolean;
   /** How many expired sessions are remembered for clients that may return. Default 10000. */
   maxDormantSessions?: number;
   /** How long a quiet stream goes without a keep-alive comment. Default 15s. */

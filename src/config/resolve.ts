@@ -23,5 +23,5 @@ export function resolveConfig(config: Config): ResolvedConfig {
       servers.push({ name, target: server.target, settings: { ...inherited, ...server.settings } });
     }
   }
-  return { servers, unavailable, gateway: { ...DEFAULT_GATEWAY, ...withoutUndefined(gateway) } };
+  return { servers, unavailable, defaults: inherited, gateway: { ...DEFAULT_GATEWAY, ...withoutUndefined(gateway) } };
 }

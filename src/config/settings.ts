@@ -29,6 +29,7 @@ export const DEFAULT_SETTINGS: Settings = {
 export const DEFAULT_GATEWAY: GatewaySettings = {
   allowedHosts: [],
   allowedOrigins: [],
+  allowBrowserConfig: false,
   maxDormantSessions: 10_000,
   keepAliveInterval: 15 * SECOND,
   mergeTimeout: 5 * SECOND,
@@ -83,6 +84,7 @@ export const moorageSchema = closedObject({
   defaults: settingsSchema,
   allowedHosts: listOf(host),
   allowedOrigins: listOf(origin),
+  allowBrowserConfig: flag,
   maxDormantSessions: count(0),
   keepAliveInterval: positiveDuration,
   mergeTimeout: positiveDuration,

@@ -78,6 +78,7 @@ export interface ServerDefinition {
 export interface GatewaySettings {
   readonly allowedHosts: readonly string[];
   readonly allowedOrigins: readonly string[];
+  readonly allowBrowserConfig: boolean;
   readonly maxDormantSessions: number;
   /** How long a quiet stream goes without a keep-alive comment. */
   readonly keepAliveInterval: number;
@@ -90,5 +91,7 @@ export interface ResolvedConfig {
   readonly servers: readonly ServerDefinition[];
   /** Entries that cannot run as written, such as one that names an unset variable. */
   readonly unavailable: readonly { readonly name: string; readonly reason: string }[];
+  /** The settings of a server that sets none. */
+  readonly defaults: Settings;
   readonly gateway: GatewaySettings;
 }

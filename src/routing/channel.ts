@@ -46,7 +46,7 @@ export function settle(caller: Caller, response: Message): Cancellable {
 export interface ProcessWatcher {
   /** A line of stderr, noise on stdout, or a note on the protocol. Secrets are masked, and floods are cut. */
   log(line: string, source: LogSource): void;
-  /** The server died, did not start, or found no place. Comes after its last line, and after its requests have failed. */
+  /** The server died, was killed, did not start, or found no place. Comes after its last line, and after its requests have failed. */
   ended(error: MoorageError): void;
 }
 

@@ -55,6 +55,8 @@ export class Switchboard implements Resource {
   private privateState: PrivateState | undefined;
   private readonly logLimit = new LogLimit((notice) => this.emitLog(notice, 'protocol'));
   private lossRecorded = false;
+  /** It died or was killed before it was retired, so no other connection has taken its place. */
+  private wasCutShort = false;
 
   constructor(
     readonly connection: ServerConnection,
@@ -179,6 +181,7 @@ export class Switchboard implements Resource {
     // Whatever the running calls set up will be lost too, unless the server has turned them away.
     if (reason !== 'forgotten')
       for (const { request } of this.runningToolCalls) this.privateState?.served(request.params.name);
+    this.wasCutShort = error !== undefined || reason === 'killed';
     this.recordLoss(reason, error);
     for (const route of [...this.members]) route.displaced(reason);
   }
@@ -187,11 +190,10 @@ export class Switchboard implements Resource {
     const { name, events } = this.server;
     this.startup?.stop();
     const cutOff = `Server "${name}" was stopped before it answered: ${CLOSE_REASONS[reason]}`;
-    const closed = (this.bridge ?? this.upstream)?.close(
-      error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' }),
-    );
+    const failure = error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' });
+    const closed = (this.bridge ?? this.upstream)?.close(failure);
     for (const task of [...this.tasks.values()]) task.forget();
-    if (error && error.code !== 'WRONG_ERA') queueMicrotask(() => this.watcher?.ended(error));
+    if (this.wasCutShort && failure.code !== 'WRONG_ERA') queueMicrotask(() => this.watcher?.ended(failure));
     await closed;
     this.logLimit.flush();
     const connection = this.connection.id;

@@ -1,14 +1,16 @@
 import type { Settings } from '../config/types.js';
 import type { Bytes } from '../message/bytes.js';
 import { housekeepingTimer, type Timer } from '../time.js';
+import type { Topic } from './consumer.js';
 import type { Stream } from './stream.js';
 
 export interface QueuedEvent {
   readonly stream: Stream;
   readonly seq: number;
   readonly eventId: string | undefined;
-  /** `stand-in` is the error left where a response was dropped. */
-  kind: 'notification' | 'question' | 'response' | 'stand-in';
+  /** `stand-in` is the error left where a response was dropped. Nothing follows a `terminal`, and it always stays. */
+  kind: 'notification' | 'notice' | 'question' | 'response' | 'stand-in' | 'terminal';
+  readonly topic: Topic | undefined;
   bytes: Bytes;
   /** For a response, the id of its request. */
   readonly requestId: Bytes | undefined;
@@ -90,7 +92,7 @@ export class Backlog {
     for (const shelf of [this.notifications, this.essentials]) {
       for (const event of shelf.events) {
         if (!this.exceeds(this.unreadCount, this.unreadBytes)) return;
-        if (event !== newest) event.stream.drop(event);
+        if (event !== newest && event.kind !== 'terminal') event.stream.drop(event);
       }
     }
   }

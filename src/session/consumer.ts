@@ -1,5 +1,8 @@
 import type { Bytes } from '../message/bytes.js';
 
+/** What an event is, if it is no JSON-RPC message. Only a browser session has these. */
+export type Topic = 'stdio_log' | 'auth_challenge' | 'auth_settled' | 'transport_error';
+
 /** Whatever currently receives one stream of a session. */
 export interface Consumer {
   /** Whether it may come back and ask for events again. If not, nothing is kept once written. */
@@ -8,7 +11,9 @@ export interface Consumer {
    * Takes one message. Empty bytes only mark a position. Returns false when it is backed up, and then
    * calls `drained` on its attachment once it can take more.
    */
-  write(bytes: Bytes, eventId: string | undefined): boolean;
+  write(bytes: Bytes, eventId: string | undefined, topic?: Topic): boolean;
+  /** Takes the notice of a gap, in place of a log message. */
+  missed?(count: number, notice: string): void;
   /** The stream is finished, or has another consumer now. */
   end(): void;
 }

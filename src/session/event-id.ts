@@ -11,6 +11,9 @@ export interface Position {
   readonly owed: readonly Bytes[];
 }
 
+/** The place before the main stream's first event. */
+export const FIRST_EVENT_ID = '0.0';
+
 /** An event id comes back in a header, so the list in it stays short. */
 const MAX_OWED_BYTES = 1024;
 

@@ -11,7 +11,7 @@ export interface RequestHost {
   readonly pending: List<PendingRequest>;
   readonly questions: Questions;
   /** The client's `initialize` failed, and it has been told. */
-  handshakeFailed(): void;
+  handshakeFailed(response: Message): void;
 }
 
 /** A client's request that has no answer yet. Each is its own object, so ids may repeat freely. */
@@ -37,7 +37,7 @@ export class PendingRequest implements Caller {
 
   answer(response: Message): void {
     this.settle(response.withId(this.id).bytes);
-    if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed();
+    if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed(response);
   }
 
   fail(error: MoorageError): void {

@@ -24,7 +24,7 @@ export type SessionState = 'live' | 'dormant' | 'ended';
 
 /** A `scope` pools the session's connection under that name instead of its id. */
 export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'> & {
-  /** The way in, for operators to read. */
+  /** The way in, for operators to read. `browser` makes it a `BrowserSession`. */
   readonly front: string;
   /** Hears of the session's end, once. */
   readonly onEnd?: (() => void) | undefined;
@@ -49,8 +49,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   clientName: string | undefined;
 
   private readonly onEnd: (() => void) | undefined;
-  private readonly channel: Channel;
-  private handshakes = 0;
+  protected readonly channel: Channel;
+  protected handshakes = 0;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -137,7 +137,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     else question.refuse('The client is gone');
   }
 
-  handshakeFailed(): void {
+  handshakeFailed(_response: Message): void {
     if (this.handshakes === 1) this.end('handshake-failed');
   }
 
@@ -177,7 +177,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.channel.resume();
   }
 
-  private handle(message: Message, destination: Destination): void {
+  protected handle(message: Message, destination: Destination): void {
     if (this.state === 'ended') {
       if (message.kind === 'request') destination.respond(message.id, SESSION_ENDED.withId(message.id).bytes);
     } else if (message.kind === 'request') {
@@ -207,7 +207,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     }
   }
 
-  private abandonWork(reason: string): void {
+  protected abandonWork(reason: string): void {
     this.questions.refuseAll(reason);
     // Newest first, so that ending a running call does not start one that waits behind it.
     for (const request of [...this.pending].reverse()) request.abandon(reason);

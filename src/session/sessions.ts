@@ -1,6 +1,7 @@
 import type { SessionEndReason } from '../events.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import { housekeepingTimer, type Timer } from '../time.js';
+import { BrowserSession } from './browser-session.js';
 import { Session, type SessionOrigin } from './session.js';
 
 const DORMANCY_MS = 24 * 60 * 60 * 1000;
@@ -28,7 +29,8 @@ export class Sessions {
   }
 
   open(endpoint: Endpoint, origin: SessionOrigin): Session {
-    const session = new Session(endpoint, origin, this.track);
+    const Kind = origin.front === 'browser' ? BrowserSession : Session;
+    const session = new Kind(endpoint, origin, this.track);
     this.byId.set(session.id, session);
     return session;
   }

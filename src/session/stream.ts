@@ -3,7 +3,7 @@ import { failure, warning } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Backlog, QueuedEvent } from './backlog.js';
-import type { Attachment, Consumer } from './consumer.js';
+import type { Attachment, Consumer, Topic } from './consumer.js';
 import { formatEventId, type Position } from './event-id.js';
 import type { Departure } from './presence.js';
 
@@ -43,9 +43,10 @@ export class Stream {
   /** The id of the last event written, or of the place before the first. */
   private cursor: string;
   private missed = 0;
+  private hasTerminal = false;
   private onFinish: Departure = 'completed';
 
-  /** `owed` holds the ids of the requests to be answered here; the main stream has none and never finishes. */
+  /** `owed` holds the ids of the requests to be answered here; the main stream has none and finishes only with a terminal event. */
   constructor(
     readonly name: number,
     private readonly host: StreamHost,
@@ -64,6 +65,10 @@ export class Stream {
 
   ask(bytes: Bytes, onLost: () => void): void {
     this.push('question', bytes, undefined, onLost);
+  }
+
+  announce(topic: Topic, bytes: Bytes, kind: 'notification' | 'notice' | 'terminal'): void {
+    this.push(kind, bytes, undefined, undefined, topic);
   }
 
   /** Empty bytes settle a cancelled request, which gets no response. */
@@ -165,13 +170,13 @@ export class Stream {
   /** Writes what is left without waiting for the consumer, and ends it. */
   close(): void {
     if (this.flow !== 'stalled')
-      for (const event of this.unwritten) this.consumer?.write(event.bytes, event.eventId);
+      for (const event of this.unwritten) this.consumer?.write(event.bytes, event.eventId, event.topic);
     this.clear();
     this.dismiss('dropped');
   }
 
   private get isFinished(): boolean {
-    return this.owed?.length === 0 && this.unwritten.size === 0;
+    return (this.hasTerminal || this.owed?.length === 0) && this.unwritten.size === 0;
   }
 
   private eventId(): string {
@@ -183,7 +188,10 @@ export class Stream {
     bytes: Bytes,
     requestId: Bytes | undefined,
     onLost: QueuedEvent['onLost'],
+    topic?: Topic,
   ): void {
+    if (this.hasTerminal) return;
+    this.hasTerminal = kind === 'terminal';
     const seq = ++this.seq;
     const eventId = this.consumer?.resumable === false ? undefined : this.eventId();
     const event: QueuedEvent = {
@@ -191,6 +199,7 @@ export class Stream {
       seq,
       eventId,
       kind,
+      topic,
       bytes,
       requestId,
       onLost,
@@ -215,7 +224,7 @@ export class Stream {
         if (this.consumer !== consumer || this.flow !== 'open') break;
         this.write(consumer, event);
       }
-      if (this.consumer === consumer && this.isFinished) this.dismiss(this.onFinish);
+      if (this.consumer === consumer && this.isFinished) this.dismiss(this.hasTerminal ? 'dropped' : this.onFinish);
     }
     host.backlog.enforce();
   }
@@ -225,7 +234,9 @@ export class Stream {
     this.missed = 0;
     this.host.reportedGap(count);
     const events = count === 1 ? '1 event was' : `${count} events were`;
-    consumer.write(warning(`${events} dropped while the client was away or not reading`).bytes, undefined);
+    const notice = `${events} dropped while the client was away or not reading`;
+    if (consumer.missed) consumer.missed(count, notice);
+    else consumer.write(warning(notice).bytes, undefined);
   }
 
   private write(consumer: Consumer, event: QueuedEvent): void {
@@ -238,7 +249,7 @@ export class Stream {
       this.host.backlog.free(event);
     }
     this.cursor = event.eventId ?? this.cursor;
-    if (consumer.write(event.bytes, event.eventId)) return;
+    if (consumer.write(event.bytes, event.eventId, event.topic)) return;
     this.flow = 'backed-up';
     this.stallTimer = housekeepingTimer(STALL_MS + event.bytes.length / STALL_BYTES_PER_MS, () =>
       this.stall(),

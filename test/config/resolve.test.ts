@@ -35,9 +35,11 @@ test('applies every default, and ignores other top-level keys', () => {
       },
     ],
     unavailable: [],
+    defaults: expect.objectContaining({ mode: 'isolated', detachGrace: 60_000 }),
     gateway: {
       allowedHosts: [],
       allowedOrigins: [],
+      allowBrowserConfig: false,
       maxDormantSessions: 10_000,
       keepAliveInterval: 15_000,
       mergeTimeout: 5000,

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { RPC_CODES } from '../../errors.js';
-import { bytesOf } from '../../message/bytes.js';
+import { type Bytes, bytesOf } from '../../message/bytes.js';
 import type { Message } from '../../message/message.js';
 import { InvalidMessage, readMessages } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
@@ -9,10 +9,9 @@ import { refuse } from './refusal.js';
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 
-function parse(body: Buffer): Message | Message[] | InvalidMessage {
-  if (!isUtf8(body)) return new InvalidMessage('The body is not UTF-8', PARSE_ERROR);
+function parse(body: Bytes): Message | Message[] | InvalidMessage {
   try {
-    return readMessages(bytesOf(body));
+    return readMessages(body);
   } catch (error) {
     if (error instanceof InvalidMessage) return error;
     throw error;
@@ -26,6 +25,21 @@ export function readBody(
   maxBytes: number,
   use: (body: Message | Message[]) => void,
 ): void {
+  readBytes(req, res, maxBytes, 'maxMessageBytes', (bytes) => {
+    const body = parse(bytes);
+    if (body instanceof InvalidMessage) refuse(res, 400, body.message, { rpcCode: body.rpcCode });
+    else use(body);
+  });
+}
+
+/** Calls `use` with a body that claims to be JSON and is UTF-8, or refuses the request and says why. */
+export function readBytes(
+  req: IncomingMessage,
+  res: ServerResponse,
+  maxBytes: number,
+  limitName: string,
+  use: (body: Bytes) => void,
+): void {
   // Requiring this type also makes a browser ask before it lets another site's page post here.
   if (!JSON_TYPE.test(req.headers['content-type'] ?? '')) {
     refuse(res, 415, 'Content-Type must be application/json');
@@ -37,7 +51,7 @@ export function readBody(
     // The rest is read and thrown away: a client that is cut off while sending never sees the answer.
     req.off('data', collect).off('end', finish).resume();
     chunks.length = 0;
-    refuse(res, 413, `The request is larger than maxMessageBytes (${maxBytes})`, {
+    refuse(res, 413, `The request is larger than ${limitName} (${maxBytes})`, {
       rpcCode: RPC_CODES.MESSAGE_TOO_LARGE,
     });
   };
@@ -47,10 +61,10 @@ export function readBody(
     else chunks.push(chunk);
   };
   const finish = (): void => {
-    const body = parse(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size));
+    const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
     chunks.length = 0;
-    if (body instanceof InvalidMessage) refuse(res, 400, body.message, { rpcCode: body.rpcCode });
-    else use(body);
+    if (isUtf8(body)) use(bytesOf(body));
+    else refuse(res, 400, 'The body is not UTF-8', { rpcCode: PARSE_ERROR });
   };
   if (Number(req.headers['content-length']) > maxBytes) tooLarge();
   else req.on('data', collect).on('end', finish);

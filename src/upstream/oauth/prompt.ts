@@ -1,16 +1,13 @@
 import { isStrictScopeSuperset } from '@modelcontextprotocol/client';
-import { MINUTE } from '../../config/quantities.js';
 import { housekeepingTimer, type Timer } from '../../time.js';
 import { type Account, isUnattended } from './account.js';
 import { type Demand, provokeDemand } from './discovery.js';
 import { explained } from './failures.js';
-import type { AuthorizeHook } from './hook.js';
+import { type AuthorizeHook, LOGIN_TIMEOUT } from './hook.js';
 import { type LockOptions, onceAmongAll, withLock } from './lock.js';
 import { beginLogin } from './login.js';
 import { answerIn, Loopback } from './loopback.js';
 import { renewRefused } from './tokens.js';
-
-const LOGIN_TIMEOUT = 10 * MINUTE;
 
 export interface PromptOptions extends LockOptions {
   readonly hook: AuthorizeHook;
@@ -19,12 +16,19 @@ export interface PromptOptions extends LockOptions {
   readonly isDone: () => boolean;
 }
 
+/** The redirect URI, if it leads to the hook's own program. The settings may name that by another host or prefix. */
+function redirectToHook({ oauth }: Account, { redirectUri: offered }: AuthorizeHook): string | undefined {
+  if (offered === undefined || oauth.callbackPort !== undefined) return undefined;
+  const uri = oauth.redirectUri ?? offered;
+  return uri.endsWith(new URL(offered).pathname) ? uri : undefined;
+}
+
 async function prompt(account: Account, { hook, demand, signal }: PromptOptions): Promise<void> {
   const loopback = new Loopback();
   const over = new AbortController();
   let timer: Timer;
   try {
-    const redirectUri = await loopback.open(account);
+    const redirectUri = redirectToHook(account, hook) ?? (await loopback.open(account));
     const { url, state, finish } = await beginLogin(account, redirectUri, demand);
     signal?.throwIfAborted();
     await new Promise<void>((resolve, reject) => {
@@ -43,7 +47,7 @@ async function prompt(account: Account, { hook, demand, signal }: PromptOptions)
 
       const ask = async (): Promise<void> => {
         const { server, principal } = account;
-        const returned = await hook({ server, principal, url, redirectUri, signal: over.signal });
+        const returned = await hook({ server, principal, url, redirectUri, signal: over.signal, finish: arrive });
         const answer = answerIn(String(returned));
         if (answer) await arrive(answer);
         else if (!loopback.isListening && !finishing) {

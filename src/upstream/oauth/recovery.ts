@@ -5,6 +5,7 @@ import { type Account, isUnattended } from './account.js';
 import type { Challenge, LoginContext } from './authorizer.js';
 import { demandIn } from './discovery.js';
 import { explained, loginRequired } from './failures.js';
+import type { AuthorizeHook } from './hook.js';
 import { onceAmongAll } from './lock.js';
 import { promptForLogin } from './prompt.js';
 import { renew, renewRefused } from './tokens.js';
@@ -68,16 +69,13 @@ export class Recovery {
     if (isFarewell) return false;
     const { onAuthorize } = this.#context;
     if (!onAuthorize) throw loginRequired(account, isStepUp ? demand.scope : undefined);
+    const counted: AuthorizeHook = (request) => {
+      this.#countPrompt();
+      return onAuthorize(request);
+    };
+    const hook = Object.assign(counted, { redirectUri: onAuthorize.redirectUri });
     this.#waitsForPerson++;
-    await promptForLogin(account, {
-      demand,
-      isDone,
-      signal: this.#closed.signal,
-      hook: (request) => {
-        this.#countPrompt();
-        return onAuthorize(request);
-      },
-    }).finally(() => {
+    await promptForLogin(account, { demand, isDone, signal: this.#closed.signal, hook }).finally(() => {
       this.#waitsForPerson--;
       this.#lastWaitEndedAt = performance.now();
     });

@@ -1,0 +1,196 @@
+import type { ServerResponse } from 'node:http';
+import { MAX_SESSIONS_PER_STREAM } from '../../browser/wire.js';
+import { type ErrorCode, MoorageError, RPC_CODES } from '../../errors.js';
+import { isLoopback } from '../../loopback.js';
+import type { Bytes } from '../../message/bytes.js';
+import type { JsonObject } from '../../message/json.js';
+import { InvalidMessage } from '../../message/read.js';
+import type { Guest } from '../../routing/guests.js';
+import { BrowserSession } from '../../session/browser-session.js';
+import type { Core } from '../../session/core.js';
+import { FIRST_EVENT_ID, parseEventId } from '../../session/event-id.js';
+import { readBytes } from '../http/body.js';
+import type { OpenResponses } from '../http/open-responses.js';
+import { refuse } from '../http/refusal.js';
+import { queryOf } from '../paths.js';
+import type { Visit } from '../visit.js';
+import { EventStream } from './event-stream.js';
+import { guestDefinition, guestRefusal } from './guest.js';
+import { deliveryIn, fieldsIn, textIn } from './input.js';
+import { Logins } from './logins.js';
+
+/** The limit on a body without a message, and the room for what surrounds a message. */
+const SMALL_BODY_BYTES = 256 * 1024;
+const ROUTE = /^\/api\/mcp\/(connect|send|events|disconnect|login)(?:\?|$)/;
+const PLACE = /^([\w-]{1,64})(?::(.+))?$/;
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  UNKNOWN_SERVER: 404,
+  SESSION_ENDED: 404,
+  MESSAGE_TOO_LARGE: 413,
+  OVERLOADED: 429,
+  CLOSED: 503,
+};
+
+/** The body names the server or the session, so there is no endpoint yet. */
+type Caller = Omit<Visit, 'endpoint'>;
+
+export interface Exposure {
+  readonly needsToken: boolean;
+  readonly isOnLoopback: boolean;
+}
+
+function reply(res: ServerResponse, body: object): void {
+  res.writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' }).end(JSON.stringify(body));
+}
+
+function refusing(res: ServerResponse, act: () => void): void {
+  try {
+    act();
+  } catch (error) {
+    if (error instanceof InvalidMessage) refuse(res, 400, error.message, { rpcCode: error.rpcCode });
+    else if (!(error instanceof MoorageError)) throw error;
+    else refuse(res, STATUSES[error.code] ?? 400, error.message, { rpcCode: RPC_CODES[error.code] });
+  }
+}
+
+function checkedEventId(eventId: string): string {
+  if (parseEventId(eventId)?.stream === 0) return eventId;
+  throw new MoorageError('INVALID_ARGUMENT', 'The last event id is not one that this route gives out');
+}
+
+/** The front for web pages: POSTs speak, and a GET carries all that one session or several hear. */
+export class BrowserFront {
+  readonly logins = new Logins();
+
+  constructor(
+    private readonly core: Core,
+    private readonly responses: OpenResponses,
+    private readonly exposure: Exposure,
+  ) {}
+
+  handle(caller: Caller): void {
+    const { req, res } = caller;
+    const route = ROUTE.exec(req.url as string)?.[1];
+    const method = route === 'events' ? 'GET' : 'POST';
+    if (!route) refuse(res, 404, 'No such route. Under /api/mcp are connect, send, events, disconnect and login');
+    else if (req.method !== method) refuse(res, 405, `Use ${method}`, { headers: { Allow: method } });
+    else if (route === 'events') refusing(res, () => this.events(caller));
+    else {
+      const isSmall = route !== 'send' || Number(req.headers['content-length']) <= SMALL_BODY_BYTES;
+      const limit = SMALL_BODY_BYTES + (isSmall ? 0 : this.largestMessage());
+      const limitName = route === 'send' ? "any server's maxMessageBytes allows" : 'this route allows';
+      readBytes(req, res, limit, limitName, (body) => refusing(res, () => this.post(route, caller, body)));
+    }
+  }
+
+  private post(route: string, caller: Caller, body: Bytes): void {
+    if (route === 'send') {
+      this.send(caller, body);
+      return;
+    }
+    const { req, res, principal } = caller;
+    const fields = fieldsIn(body);
+    if (route === 'connect') {
+      this.connect(caller, fields);
+      return;
+    }
+    if (route === 'disconnect') this.find(caller, textIn(fields, 'sessionId'))?.end('client');
+    else this.logins.setReturn(req, principal, textIn(fields, 'state'), textIn(fields, 'returnTo'));
+    reply(res, { ok: true });
+  }
+
+  private connect(caller: Caller, fields: JsonObject): void {
+    const { req, res, principal } = caller;
+    const { servers, config } = this.core;
+    if ('server' in fields === 'config' in fields)
+      throw new MoorageError('INVALID_ARGUMENT', 'The body needs either "server" or "config"');
+    const name = 'server' in fields ? textIn(fields, 'server') : undefined;
+    const refusal = this.refusal(caller, name);
+    if (refusal) {
+      refuse(res, 403, refusal);
+      return;
+    }
+    const { server, release }: Guest =
+      name === undefined
+        ? servers.host(guestDefinition(fields.config, config))
+        : { server: servers.get(name), release: () => {} };
+    try {
+      const onAuthorize = this.logins.hookFor(req, () => session);
+      const origin = { front: 'browser', principal, onAuthorize, onEnd: release };
+      const session = this.core.openSession(server, origin) as BrowserSession;
+      reply(res, { sessionId: session.id });
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  /** Why the caller may not use the server of this name, or one of its own. */
+  private refusal({ req, principal }: Caller, name: string | undefined): string | undefined {
+    if (name !== undefined)
+      return principal?.allowsServer?.(name) === false ? 'This token may not use that server' : undefined;
+    const { needsToken, isOnLoopback } = this.exposure;
+    const isLocal = isOnLoopback && isLoopback((req.headers.host as string).replace(/:\d+$/, ''));
+    return guestRefusal({ principal, hasToken: needsToken, isLocal }, this.core.config);
+  }
+
+  private send(caller: Caller, body: Bytes): void {
+    const { sessionId, message } = deliveryIn(body);
+    const session = this.get(caller, sessionId);
+    const { maxMessageBytes } = session.endpoint.settings;
+    if (message.bytes.length > maxMessageBytes)
+      throw new MoorageError('MESSAGE_TOO_LARGE', `The message is larger than maxMessageBytes (${maxMessageBytes})`);
+    session.receive([message]);
+    caller.res.writeHead(202, ['Content-Length', '0']).end();
+  }
+
+  private events(caller: Caller): void {
+    const query = queryOf(caller.req);
+    const [sessionId, sessions] = [query.get('sessionId'), query.get('sessions')];
+    if (sessions) this.eventsOfSeveral(caller, sessions.split(','));
+    else if (sessionId) this.eventsOfOne(caller, this.get(caller, sessionId));
+    else throw new MoorageError('INVALID_ARGUMENT', 'The query needs "sessionId" or "sessions"');
+  }
+
+  private eventsOfOne({ req, res }: Caller, session: BrowserSession): void {
+    const header = req.headers['last-event-id'] as string | undefined;
+    const lastEventId = header && checkedEventId(header);
+    const stream = new EventStream(res, this.responses, false);
+    if (stream.seat(session, lastEventId, undefined)) stream.ready();
+    else res.writeHead(204).end();
+  }
+
+  private eventsOfSeveral(caller: Caller, places: readonly string[]): void {
+    if (places.length > MAX_SESSIONS_PER_STREAM)
+      throw new MoorageError('INVALID_ARGUMENT', `A stream carries at most ${MAX_SESSIONS_PER_STREAM} sessions`);
+    const cursors = new Map<string, string>();
+    for (const place of places) {
+      const [, id, lastEventId = FIRST_EVENT_ID] = PLACE.exec(place) ?? [];
+      if (!id) throw new MoorageError('INVALID_ARGUMENT', '"sessions" must be a list of ID or ID:LAST');
+      cursors.set(id, checkedEventId(lastEventId));
+    }
+    const stream = new EventStream(caller.res, this.responses, true);
+    for (const [id, lastEventId] of cursors) {
+      const session = this.find(caller, id);
+      if (!session || !stream.seat(session, lastEventId, this.logins.challengeOf(session)))
+        stream.write(id, 'unknown_session', '{}', undefined);
+    }
+    stream.ready();
+  }
+
+  /** An id is no credential: another principal's names nothing. */
+  private find({ principal }: Caller, id: string): BrowserSession | undefined {
+    const session = this.core.sessions.get(id);
+    return session instanceof BrowserSession && session.principal?.name === principal?.name ? session : undefined;
+  }
+
+  private get(caller: Caller, id: string): BrowserSession {
+    const session = this.find(caller, id);
+    if (session) return session;
+    throw new MoorageError('SESSION_ENDED', 'This session has ended or never existed. Connect to start a new one');
+  }
+
+  private largestMessage(): number {
+    return Math.max(0, ...this.core.servers.running.map(({ settings }) => settings.maxMessageBytes));
+  }
+}
