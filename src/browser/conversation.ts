@@ -115,7 +115,9 @@ export class Conversation {
 
   /** Fails the request whose id shows in text that is not JSON. */
   unreadable(text: string): void {
-    const error = new MoorageError('BAD_RESPONSE', "The server's answer is not JSON", { outcome: 'answered' });
+    const error = new MoorageError('BAD_RESPONSE', "The server's answer is not JSON", {
+      outcome: 'answered',
+    });
     for (const id of this.pending.keys())
       if (text.includes(JSON.stringify(this.marked(id)))) this.answer(id, errorResponse(id, error));
   }

@@ -23,5 +23,10 @@ export function resolveConfig(config: Config): ResolvedConfig {
       servers.push({ name, target: server.target, settings: { ...inherited, ...server.settings } });
     }
   }
-  return { servers, unavailable, defaults: inherited, gateway: { ...DEFAULT_GATEWAY, ...withoutUndefined(gateway) } };
+  return {
+    servers,
+    unavailable,
+    defaults: inherited,
+    gateway: { ...DEFAULT_GATEWAY, ...withoutUndefined(gateway) },
+  };
 }

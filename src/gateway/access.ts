@@ -21,6 +21,10 @@ export class Access {
     this.token = token === undefined ? undefined : Buffer.from(token);
   }
 
+  get isOnLoopback(): boolean {
+    return isLoopback(this.boundHost);
+  }
+
   /** Keeps out web pages of other sites, also one whose name has been pointed at this machine. */
   checkSource(req: IncomingMessage, res: ServerResponse): boolean {
     const { host = '', origin } = req.headers;

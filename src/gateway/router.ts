@@ -4,6 +4,9 @@ import { type MoorageError, RPC_CODES } from '../errors.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import type { Core } from '../session/core.js';
 import type { Access } from './access.js';
+import { answerCors } from './browser/cors.js';
+import { BrowserFront } from './browser/front.js';
+import { CALLBACK_PATH } from './browser/logins.js';
 import { lazyApp } from './http/lazy-app.js';
 import { OldSseFront } from './http/old-sse.js';
 import type { OpenResponses } from './http/open-responses.js';
@@ -20,6 +23,7 @@ const HEALTH_PATH = /^\/healthz\/?(?:\?|$)/;
 export class Router {
   private readonly streamable: StreamableFront;
   private readonly oldSse: OldSseFront;
+  private readonly browser: BrowserFront;
   private readonly core: Core;
   private readonly operator: RequestListener;
   private readonly console = lazyApp(async () => (await import('./console.js')).consoleFiles());
@@ -34,12 +38,15 @@ export class Router {
     this.core = core;
     this.streamable = new StreamableFront(core, responses);
     this.oldSse = new OldSseFront(core, responses);
+    const exposure = { needsToken: gateway.needsToken, isOnLoopback: access.isOnLoopback };
+    this.browser = new BrowserFront(core, responses, exposure);
     this.operator = lazyApp(async () => (await import('./operator/api.js')).operatorApi(gateway));
   }
 
   handle(req: IncomingMessage, res: ServerResponse): void {
     const url = req.url ?? '';
     const front = FRONT_PATH.exec(url);
+    const isBrowserApi = !front && url.startsWith('/api/mcp/');
     // Probes come with whatever Host the orchestrator uses, and learn nothing.
     if (!front && HEALTH_PATH.test(url)) {
       res
@@ -49,8 +56,12 @@ export class Router {
       return;
     } else if (!front && req.method === 'GET' && CONSOLE_PATH.test(url)) {
       this.console(req, res);
-    } else if (!this.access.checkToken(req, res)) {
+    } else if (!front && req.method === 'GET' && url.split('?', 1)[0] === CALLBACK_PATH) {
+      void this.browser.logins.callback(req, res);
+    } else if ((isBrowserApi && answerCors(req, res)) || !this.access.checkToken(req, res)) {
       return;
+    } else if (isBrowserApi) {
+      this.browser.handle({ req, res, principal: undefined });
     } else if (front) {
       const endpoint = this.endpointFor(front[2], req, res);
       if (endpoint)

@@ -224,7 +224,8 @@ export class Stream {
         if (this.consumer !== consumer || this.flow !== 'open') break;
         this.write(consumer, event);
       }
-      if (this.consumer === consumer && this.isFinished) this.dismiss(this.hasTerminal ? 'dropped' : this.onFinish);
+      if (this.consumer === consumer && this.isFinished)
+        this.dismiss(this.hasTerminal ? 'dropped' : this.onFinish);
     }
     host.backlog.enforce();
   }

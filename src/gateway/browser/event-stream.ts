@@ -51,7 +51,11 @@ export class EventStream implements Attachment {
   }
 
   /** False if the session has nothing to say after `lastEventId`, now or ever. */
-  seat(session: BrowserSession, lastEventId: string | undefined, challenge: AuthChallenge | undefined): boolean {
+  seat(
+    session: BrowserSession,
+    lastEventId: string | undefined,
+    challenge: AuthChallenge | undefined,
+  ): boolean {
     const seat = new Seat(this, session, challenge);
     this.seats.add(seat);
     const attachment = lastEventId ? session.resume(lastEventId, seat) : session.listen(seat);
@@ -76,7 +80,9 @@ export class EventStream implements Attachment {
       return this.responder.writeEvent(`${id}\n`);
     // A result is passed on unread. With Moorage's own keys last, a malformed one cannot override them.
     const session = this.isShared ? `,"sessionId":"${sessionId}"` : '';
-    return this.responder.writeEvent(`${id}event: ${type}\ndata: {"data":${data},"type":"${type}"${session}}\n\n`);
+    return this.responder.writeEvent(
+      `${id}event: ${type}\ndata: {"data":${data},"type":"${type}"${session}}\n\n`,
+    );
   }
 
   unseat(seat: Seat): void {

@@ -40,7 +40,9 @@ export interface Exposure {
 }
 
 function reply(res: ServerResponse, body: object): void {
-  res.writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' }).end(JSON.stringify(body));
+  res
+    .writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
+    .end(JSON.stringify(body));
 }
 
 function refusing(res: ServerResponse, act: () => void): void {
@@ -72,7 +74,8 @@ export class BrowserFront {
     const { req, res } = caller;
     const route = ROUTE.exec(req.url as string)?.[1];
     const method = route === 'events' ? 'GET' : 'POST';
-    if (!route) refuse(res, 404, 'No such route. Under /api/mcp are connect, send, events, disconnect and login');
+    if (!route)
+      refuse(res, 404, 'No such route. Under /api/mcp are connect, send, events, disconnect and login');
     else if (req.method !== method) refuse(res, 405, `Use ${method}`, { headers: { Allow: method } });
     else if (route === 'events') refusing(res, () => this.events(caller));
     else {
@@ -139,7 +142,10 @@ export class BrowserFront {
     const session = this.get(caller, sessionId);
     const { maxMessageBytes } = session.endpoint.settings;
     if (message.bytes.length > maxMessageBytes)
-      throw new MoorageError('MESSAGE_TOO_LARGE', `The message is larger than maxMessageBytes (${maxMessageBytes})`);
+      throw new MoorageError(
+        'MESSAGE_TOO_LARGE',
+        `The message is larger than maxMessageBytes (${maxMessageBytes})`,
+      );
     session.receive([message]);
     caller.res.writeHead(202, ['Content-Length', '0']).end();
   }
@@ -162,7 +168,10 @@ export class BrowserFront {
 
   private eventsOfSeveral(caller: Caller, places: readonly string[]): void {
     if (places.length > MAX_SESSIONS_PER_STREAM)
-      throw new MoorageError('INVALID_ARGUMENT', `A stream carries at most ${MAX_SESSIONS_PER_STREAM} sessions`);
+      throw new MoorageError(
+        'INVALID_ARGUMENT',
+        `A stream carries at most ${MAX_SESSIONS_PER_STREAM} sessions`,
+      );
     const cursors = new Map<string, string>();
     for (const place of places) {
       const [, id, lastEventId = FIRST_EVENT_ID] = PLACE.exec(place) ?? [];
@@ -181,13 +190,18 @@ export class BrowserFront {
   /** An id is no credential: another principal's names nothing. */
   private find({ principal }: Caller, id: string): BrowserSession | undefined {
     const session = this.core.sessions.get(id);
-    return session instanceof BrowserSession && session.principal?.name === principal?.name ? session : undefined;
+    return session instanceof BrowserSession && session.principal?.name === principal?.name
+      ? session
+      : undefined;
   }
 
   private get(caller: Caller, id: string): BrowserSession {
     const session = this.find(caller, id);
     if (session) return session;
-    throw new MoorageError('SESSION_ENDED', 'This session has ended or never existed. Connect to start a new one');
+    throw new MoorageError(
+      'SESSION_ENDED',
+      'This session has ended or never existed. Connect to start a new one',
+    );
   }
 
   private largestMessage(): number {

@@ -54,7 +54,10 @@ export class Logins {
     const url = returnTo.length > MAX_RETURN_LENGTH ? null : URL.parse(returnTo);
     const origin = req.headers.origin ?? gatewayOrigin(req);
     if (!url?.href.startsWith(`${origin}/`))
-      throw new MoorageError('INVALID_ARGUMENT', `"returnTo" must be a URL on the page's own origin, ${origin}`);
+      throw new MoorageError(
+        'INVALID_ARGUMENT',
+        `"returnTo" must be a URL on the page's own origin, ${origin}`,
+      );
     login.returnTo = url.href;
   }
 
@@ -62,7 +65,8 @@ export class Logins {
   async callback(req: IncomingMessage, res: ServerResponse): Promise<void> {
     const params = queryOf(req);
     const login = this.take(params.get('state') ?? '');
-    if (!login) return showText(res, 404, 'This login is over, or never began. Go back to the page and try again.');
+    if (!login)
+      return showText(res, 404, 'This login is over, or never began. Go back to the page and try again.');
     // The session that waits for the login hears of its failure too.
     const problem = await login.finish(params).then(() => undefined, messageOf);
     if (login.returnTo) res.writeHead(303, { ...PRIVATE, Location: login.returnTo }).end();
@@ -73,10 +77,17 @@ export class Logins {
     const { server, principal, url, signal, finish } = request;
     // A shared connection asks through the session that opened it, and uses the operator's login.
     if (session.isOver || principal !== session.principal?.name)
-      throw new MoorageError('LOGIN_REQUIRED', `Server "${server}" needs a login. Run "moorage login" for it`);
+      throw new MoorageError(
+        'LOGIN_REQUIRED',
+        `Server "${server}" needs a login. Run "moorage login" for it`,
+      );
     const state = new URL(url).searchParams.get('state') as string;
     if (this.open.size >= MAX_LOGINS) this.take(this.open.keys().next().value as string);
-    this.open.set(state, { finish, principal, timer: housekeepingTimer(LOGIN_TIMEOUT, () => this.take(state)) });
+    this.open.set(state, {
+      finish,
+      principal,
+      timer: housekeepingTimer(LOGIN_TIMEOUT, () => this.take(state)),
+    });
     const challenge = { server, url, state };
     this.challenges.set(session, challenge);
     session.tell('auth_challenge', challenge);

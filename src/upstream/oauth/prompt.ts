@@ -47,7 +47,14 @@ async function prompt(account: Account, { hook, demand, signal }: PromptOptions)
 
       const ask = async (): Promise<void> => {
         const { server, principal } = account;
-        const returned = await hook({ server, principal, url, redirectUri, signal: over.signal, finish: arrive });
+        const returned = await hook({
+          server,
+          principal,
+          url,
+          redirectUri,
+          signal: over.signal,
+          finish: arrive,
+        });
         const answer = answerIn(String(returned));
         if (answer) await arrive(answer);
         else if (!loopback.isListening && !finishing) {
