@@ -36,6 +36,16 @@ describe.each(ERAS)('/mcp, for a %s client', (era) => {
     await expect.poll(tools).toContain('slow__echo');
   });
 
+  test('listens again to a server that ends its listen, and reports the gap', async () => {
+    const server = await member('new', 'modern');
+    const { client, listen } = await merged(era, { new: server });
+    const stream = await listen();
+    await client.call('new__endListens');
+
+    await expect.poll(() => stream.received('notifications/tools/list_changed')).toHaveLength(1);
+    expect(server.received('subscriptions/listen')).toHaveLength(2);
+  });
+
   test('keeps a shared URI with its server while that is down', async () => {
     const uris = ['file:///a'];
     const servers = {

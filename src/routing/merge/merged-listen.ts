@@ -11,7 +11,7 @@ import type { Member } from './member.js';
 import type { Merge } from './merge.js';
 import { survey } from './survey.js';
 
-const RETRY_MS = 5000;
+const RETRY_MS = 2000;
 
 /** One listen over every member. Its client has one acknowledgment, however the members come and go. */
 export class MergedListen extends OpenListen {
@@ -68,14 +68,21 @@ export class MergedListen extends OpenListen {
     const filter = this.wanted.withUris(this.uris.get(member) ?? []);
     return new Promise((resolve, reject) => {
       if (filter.isEmpty) return resolve();
-      let hasFailed = false;
+      let hasEnded = false;
+      const lost = (): void => {
+        hasEnded = true;
+        this.parts.delete(member);
+        this.retryLater();
+      };
       const part = member.send(withParams(this.request, [], { notifications: encodeJson(filter) }), {
-        answer: () => resolve(),
+        // An error says that the member takes no listens. A result only ends this one, as a restart does.
+        answer: (response) => {
+          resolve();
+          if (response.kind === 'result') lost();
+        },
         fail: (error) => {
-          hasFailed = true;
           reject(error);
-          this.parts.delete(member);
-          this.retryLater();
+          lost();
         },
         notification: (message) => {
           if (message.method === ACKNOWLEDGED) resolve();
@@ -86,7 +93,7 @@ export class MergedListen extends OpenListen {
         },
         question: (question) => this.caller.question(question),
       });
-      if (!hasFailed) this.parts.set(member, part);
+      if (!hasEnded) this.parts.set(member, part);
     });
   }
 

@@ -35,7 +35,8 @@ export class ToolHeaders {
     };
     const age = performance.now() - this.listedAt;
     if (age < FRESH_MS && !mismatch()) return send(call, caller);
-    if (age > RECENT_MS) this.listing ??= this.list(call, send);
+    // A retry may find its parked call on the last connection, which a list would take from it.
+    if (age > RECENT_MS && call.params.requestState === undefined) this.listing ??= this.list(call, send);
     return afterward(Promise.resolve(this.listing), caller, () => {
       const message = mismatch();
       return message ? settle(caller, rpcError({ code: HEADER_MISMATCH, message })) : send(call, caller);

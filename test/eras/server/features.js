@@ -62,6 +62,7 @@ export function features({ eras, name = 'main', pageSize = 100, moreTools = [], 
       announce(method, uri);
       return text('announced');
     },
+    endListens: (_args, { endListens }) => text(endListens() ?? 'ended'),
     task(_args, { era }) {
       const task = { taskId: `${name}-task`, status: 'working', ttl: null, createdAt: '', lastUpdatedAt: '' };
       return era === 'legacy' ? { task } : { resultType: 'task', ...task };

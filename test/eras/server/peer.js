@@ -59,6 +59,7 @@ export class Peer {
     return {
       ...call,
       notify,
+      endListens: () => this.#endListens(),
       announce: (method, uri) => this.#announce(method, uri),
       log: (level) =>
         threshold &&
@@ -115,14 +116,20 @@ export class Peer {
     if (method !== 'subscriptions/listen') return undefined;
     const { notifications } = params;
     const tell = (method, rest) => notify(method, { ...rest, _meta: { [`${META}subscriptionId`]: id } });
-    this.#listens.set(tell, notifications);
     tell('notifications/subscriptions/acknowledged', { notifications });
-    return new Promise((end) => signal.addEventListener('abort', () => end(void this.#listens.delete(tell))));
+    return new Promise((end) => {
+      this.#listens.set(tell, { filter: notifications, end });
+      signal.addEventListener('abort', () => end());
+    }).finally(() => this.#listens.delete(tell));
+  }
+
+  #endListens() {
+    for (const { end } of this.#listens.values()) end({});
   }
 
   #announce(method, uri) {
     if (this.#isInitialized && (!uri || this.#subscriptions.has(uri))) this.send({ method, params: { uri } });
-    for (const [tell, filter] of this.#listens) {
+    for (const [tell, { filter }] of this.#listens) {
       const kind = method.split('/')[1];
       if (uri ? filter.resourceSubscriptions?.includes(uri) : filter[`${kind}ListChanged`])
         tell(method, { uri });
