@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   type ActivityInput,
   ApplicationFailure,
+  defaultPayloadConverter,
   log,
   scheduleActivity,
   TimeoutFailure,
@@ -124,8 +125,16 @@ function wasNotPickedUp(failure: unknown): failure is TimeoutFailure {
 
 function outcomeOf(failure: unknown): Outcome {
   if (!wasNotPickedUp(failure)) return detailsOf(failure)?.outcome ?? 'unknown';
-  // The cause of a timeout is the failure of the attempt before, if there was one.
-  return failure.cause ? outcomeOf(failure.cause) : 'not-sent';
+  // The cause of a timeout is the failure of the attempt before, if there was one. The SDK leaves it out of a
+  // TimeoutFailure, so it is read from the raw failure. Whatever cannot be read there counts as unknown.
+  const raw = failure.failure;
+  if (raw && !raw.cause) return 'not-sent';
+  const [details] = raw?.cause?.applicationFailureInfo?.details?.payloads ?? [];
+  try {
+    return (details && defaultPayloadConverter.fromPayload<FailureDetails>(details).outcome) ?? 'unknown';
+  } catch {
+    return 'unknown';
+  }
 }
 
 /** Why the pin is no good any more, if that is what this failure means. */

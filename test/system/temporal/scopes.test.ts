@@ -136,6 +136,21 @@ test('promise 4: a first call whose worker dies under it is not moved to another
   expect(server.calls('count')).toHaveLength(2);
 });
 
+test('a first call that its dead worker had only ever refused moves to another in silence', async () => {
+  const { startWorker, start, called, server } = scene('plain', { maxConnections: 1, acquireTimeout: 100 });
+  const worker = await startWorker(impatient);
+  const holder = await start('script', [[count, 'pause']]);
+  await called('count');
+  const handle = await start('script', [[count], { retry: { initialInterval: '10s' } }]);
+  const lastFailure = async () => (await handle.describe()).raw.pendingActivities[0]?.lastFailure;
+  await expect.poll(lastFailure, SLOWLY).toBeTruthy();
+  await worker.kill();
+  await holder.terminate();
+  await startWorker(impatient);
+  expect(await handle.result()).toEqual(['1']);
+  expect(server.calls('count')).toHaveLength(2);
+});
+
 test('a worker whose slots are all taken is not mistaken for dead', async () => {
   const { startWorker, start, called } = scene('plain');
   await startWorker({ ...impatient, maxConcurrentActivityTaskExecutions: 1 });
