@@ -11,6 +11,7 @@ export const CLOSE_REASONS = {
   'session-expired': 'its client was away for too long',
   ambiguous: 'its messages could no longer be traced to one session',
   forgotten: 'the server no longer knew its session',
+  probed: 'it only showed which era the server speaks',
   died: 'the server exited',
   'start-failed': 'the server did not start',
   shutdown: 'Moorage shut down',

@@ -197,7 +197,11 @@ export class Switchboard implements Resource {
     await closed;
     this.logLimit.flush();
     const connection = this.connection.id;
-    events.emit({ type: 'connection.closed', server: name, connection, reason, error: error?.message });
+    const why =
+      error?.code === 'WRONG_ERA'
+        ? { reason: 'probed' as const, error: undefined }
+        : { reason, error: error?.message };
+    events.emit({ type: 'connection.closed', server: name, connection, ...why });
   }
 
   /** Once a server has asked a question, a shared connection runs one session's calls at a time. */

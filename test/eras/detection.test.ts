@@ -8,12 +8,16 @@ import { eraServer } from './servers.js';
 test.each(['exit', 'silence', -32601, -32602])(
   'a legacy server that meets the probe with %s connects, and no probe process stays',
   async (onProbe) => {
-    const { modern, server, living } = await gatewayWith('legacy', { onProbe, settings: { mode: 'shared' } });
+    const { modern, server, living, eventsOf } = await gatewayWith('legacy', {
+      onProbe,
+      settings: { mode: 'shared' },
+    });
     const { era, pid } = jsonOf(await modern().call('echo'));
     await modern().call('echo');
 
     expect(era).toBe('legacy');
     await expect.poll(living).toEqual([pid]);
+    await expect.poll(() => eventsOf('connection.closed')).toMatchObject([{ reason: 'probed' }]);
     expect(server.received('server/discover')).toHaveLength(1);
     expect(server.received('tools/call')).toHaveLength(2);
   },
