@@ -39,6 +39,7 @@ export type MoorageEvent = { readonly server: string } & (
       readonly line: string;
     }
   | { readonly type: 'state.lost'; readonly connection: number; readonly reason: CloseReason }
+  | { readonly type: 'catalog.unsaved'; readonly error: string }
   | { readonly type: 'lease.long'; readonly connection: number; readonly holder: string }
   | { readonly type: 'session.opened' | 'session.dormant' | 'session.resumed'; readonly session: string }
   | { readonly type: 'session.closed'; readonly session: string; readonly reason: SessionEndReason }

@@ -22,6 +22,7 @@ function levelOf(event: MoorageEvent): Level {
       return event.error === undefined ? 'info' : 'warn';
     case 'state.lost':
     case 'events.dropped':
+    case 'catalog.unsaved':
     case 'lease.long':
       return 'warn';
     default:

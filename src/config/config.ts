@@ -38,6 +38,10 @@ export interface ServerSettings {
   maxQueuedBytes?: Size;
   /** The largest single message. Default 64MiB, at most 256MiB. */
   maxMessageBytes?: Size;
+  /** Answers handshakes and lists from the catalog, so that the process starts at the first call. Default true. */
+  catalog?: boolean;
+  /** How long a catalog entry is trusted. Default 24h. */
+  catalogLifetime?: Duration;
   /** Spare processes to keep started, but not yet initialized, so that a first call is quick. Default 0. */
   warm?: number;
   /** Whether losing a connection's private state fails one call (`error`, the default) or is only logged. */

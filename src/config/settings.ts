@@ -19,6 +19,8 @@ export const DEFAULT_SETTINGS: Settings = {
   maxQueuedEvents: 1000,
   maxQueuedBytes: 16 * MIB,
   maxMessageBytes: 64 * MIB,
+  catalog: true,
+  catalogLifetime: 24 * HOUR,
   warm: 0,
   onStateLoss: 'error',
   inheritEnv: false,
@@ -59,6 +61,8 @@ export const settingsSchema = closedObject({
   maxQueuedBytes: size,
   // A message must fit in one string, with room for its envelope; V8's limit is about 512 MiB.
   maxMessageBytes: size.refine((bytes) => bytes <= 256 * MIB, 'must be at most 256MiB.'),
+  catalog: flag,
+  catalogLifetime: positiveDuration,
   warm: count(0),
   onStateLoss: oneOf('error', 'continue'),
   inheritEnv: flag,

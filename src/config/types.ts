@@ -15,6 +15,8 @@ export interface Settings {
   readonly maxQueuedEvents: number;
   readonly maxQueuedBytes: number;
   readonly maxMessageBytes: number;
+  readonly catalog: boolean;
+  readonly catalogLifetime: number;
   readonly warm: number;
   readonly onStateLoss: 'error' | 'continue';
   readonly inheritEnv: boolean;

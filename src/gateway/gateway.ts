@@ -1,4 +1,6 @@
 import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { stateFolder } from '../config/home.js';
 import { type Config, resolveConfig } from '../config/index.js';
 import { MoorageError } from '../errors.js';
 import type { EventListener } from '../events.js';
@@ -36,6 +38,8 @@ export interface GatewayOptions extends Config {
   readonly defaultServer?: string | undefined;
   /** Gives the config afresh, for `POST /api/reload`. If it throws, the old config stays. */
   readonly readConfig?: (() => Config) | undefined;
+  /** Where the catalog is kept. Default: `catalog` in the state folder. */
+  readonly catalogFolder?: string | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
@@ -66,7 +70,11 @@ function tokenFor({ auth = true, token }: GatewayOptions, host: string): string 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   // An empty host would make Node bind every interface.
   const host = options.host || DEFAULT_HOST;
-  const core = new Core(resolveConfig(options));
+  const core = new Core(
+    resolveConfig(options),
+    undefined,
+    options.catalogFolder ?? join(stateFolder(), 'catalog'),
+  );
   const token = tokenFor(options, host);
   if (options.onEvent) core.servers.events.subscribe(options.onEvent);
 

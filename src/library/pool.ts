@@ -21,7 +21,7 @@ export class Pool implements AsyncDisposable {
   readonly #onAuthorize: PoolOptions['onAuthorize'];
 
   constructor(options: PoolOptions) {
-    this.#core = new Core(resolveConfig(options));
+    this.#core = new Core(resolveConfig(options), undefined, options.catalogFolder);
     this.#routes = new LibraryRoutes(options);
     this.#onAuthorize = options.onAuthorize;
     if (options.onEvent) this.subscribe(options.onEvent);

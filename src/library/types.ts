@@ -43,6 +43,8 @@ export interface Handlers {
 export interface PoolOptions extends Config, Handlers {
   /** Connections opening and closing, servers' stderr, lost state. */
   readonly onEvent?: EventListener;
+  /** Keeps a catalog there, so that a `transport()` client that only lists starts no process. Default: none. */
+  readonly catalogFolder?: string;
 }
 
 export interface ScopeOptions {

@@ -59,6 +59,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
       lease.stopWaitTimer();
       this.place(lease);
     }
+    this.wantSpares();
   }
 
   /** Lets the pool call `reclaim` when it needs the place of this lease's connection; `undefined` withdraws. */
@@ -77,7 +78,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   openSpares(): void {
     const { spares } = this;
-    if (!spares || this.draining || this.waiting.lines.size > 0) return;
+    if (!spares || this.draining || this.isPaused || this.waiting.lines.size > 0) return;
     if (this.backoff.remaining > 0) {
       this.spareSchedule.arm();
       return;

@@ -54,7 +54,7 @@ export interface ProcessWatcher {
 export interface Channel {
   request(message: Message, caller: Caller): Cancellable;
   /**
-   * Starts the session's own process now, for its first handshake to use, and keeps the session off the catalog.
+   * Starts the session's own process now, for its first handshake to use in place of the catalog.
    * Call it once, before any request. A shared server starts nothing and tells `watcher` nothing; a remote one
    * connects at the handshake. `suspend` and `close` stop the process.
    */

@@ -37,6 +37,7 @@ export class Dispatcher implements UpstreamListener {
     if (BROADCASTS.has(method)) {
       if (method === 'notifications/tools/list_changed') board.toolsChanged();
       this.deliver(message, board.members);
+      if (board.isInUse) board.server.catalog?.broadcast(board, message);
       for (const listen of board.server.listens.open) listen.overhear(message, board);
     } else if (method === 'notifications/resources/updated') {
       this.resourceUpdated(message);

@@ -34,6 +34,8 @@ interface Placement {
 export interface RouteOptions extends Client {
   /** For a client that sends no `initialize` of its own. */
   readonly handshake?: Handshake;
+  /** The route fills the catalog, and is no client's. */
+  readonly isFill?: boolean;
   /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
   readonly onVacant?: (() => void) | undefined;
   /** Called when a connection has taken on what the route had set up. */
@@ -53,10 +55,11 @@ export class Route implements Channel, Claim<Switchboard> {
   home: ServerConnection | undefined;
   /** Whether the client is past its own `initialize`, and so will not pause for a new server to fetch roots. */
   isEstablished: boolean;
+  /** False while suspended, and once closed. */
+  isActive = true;
 
   private homeLease: ServerLease | undefined;
   private reclaim: (() => void) | undefined;
-  private active = true;
   /** Open calls and explicit leases. */
   private uses = 0;
   private retryTimer: Timer;
@@ -88,6 +91,10 @@ export class Route implements Channel, Claim<Switchboard> {
 
   get isSession(): boolean {
     return this.options.session !== undefined;
+  }
+
+  get isFill(): boolean {
+    return this.options.isFill ?? false;
   }
 
   get isShared(): boolean {
@@ -137,6 +144,21 @@ export class Route implements Channel, Claim<Switchboard> {
     return filterTools(allowsTool, message, caller, (filtered) => this.dispatch(message, filtered, pinned));
   }
 
+  /** Takes a request to the server itself, past the tool filter and the catalog. */
+  send(message: Message, caller: Caller, pinned: ServerConnection | undefined): Cancellable {
+    const rule = ruleFor(message.method, this.handshake?.era);
+    const response = rule.local?.(this, message);
+    if (response) return settle(caller, response);
+    const refusal = this.server.refusal(message);
+    if (refusal) {
+      caller.fail(refusal);
+      return SETTLED;
+    }
+    const call = new Call(this, message, caller, rule, rule.target?.(this, message) ?? pinned);
+    call.start();
+    return call;
+  }
+
   notify(message: Message): void {
     // Every connection gets its own `initialized`. A request's method without an id is no notification.
     if (message.method === 'notifications/initialized' || message.method === 'tools/call') return;
@@ -178,20 +200,22 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   resume(): void {
-    this.active = true;
+    this.isActive = true;
+    this.server.catalog?.resumed(this);
     this.restoreSubscriptions();
   }
 
   close(): void {
     this.letGo('session-ended');
     this.subscriptions.clear();
+    this.server.catalog?.forget(this);
     if (this.options.session !== undefined) this.server.lostState.forget(`session:${this.options.session}`);
   }
 
   /** Makes `connection` home unless there is one, and returns the home. A retired connection makes no home. */
   settleOn(connection: ServerConnection): ServerConnection {
     if (this.home) return this.home;
-    if (connection.closeReason !== undefined || !this.active) return connection;
+    if (connection.closeReason !== undefined || !this.isActive) return connection;
     this.home = connection;
     connection.resource.join(this);
     this.holdHomeIfNeeded();
@@ -201,7 +225,7 @@ export class Route implements Channel, Claim<Switchboard> {
   /** The home no longer serves this route. Calls that run there carry on. */
   displaced(reason: CloseReason): void {
     this.leaveHome();
-    if (!this.isListening || !this.active) this.checkVacant();
+    if (!this.isListening || !this.isActive) this.checkVacant();
     else this.retryIn(reason === 'start-failed' ? RESUBSCRIBE_RETRY_MS : 0);
   }
 
@@ -250,6 +274,7 @@ export class Route implements Channel, Claim<Switchboard> {
     if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.isListening) return;
     if (this.home?.resource.servesOnly(this)) return;
     this.leaveHome();
+    this.server.catalog?.forget(this);
     onVacant();
   }
 
@@ -258,17 +283,11 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   private dispatch(message: Message, caller: Caller, pinned: ServerConnection | undefined): Cancellable {
-    const rule = ruleFor(message.method, this.handshake?.era);
-    const response = this.checkHandshake(message) ?? rule.local?.(this, message);
-    if (response) return settle(caller, response);
-    const refusal = this.server.refusal(message);
-    if (refusal) {
-      caller.fail(refusal);
-      return SETTLED;
-    }
-    const call = new Call(this, message, caller, rule, rule.target?.(this, message) ?? pinned);
-    call.start();
-    return call;
+    const error = this.checkHandshake(message);
+    if (error) return settle(caller, error);
+    const { catalog } = this.server;
+    if (this.home || pinned || !catalog) return this.send(message, caller, pinned);
+    return catalog.request(this, message, caller);
   }
 
   /** Keeps an `initialize`, and answers a request that breaks the order of the handshake. */
@@ -320,7 +339,7 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   private letGo(reason: CloseReason): void {
-    this.active = false;
+    this.isActive = false;
     this.reclaim = undefined;
     clearTimeout(this.retryTimer);
     for (const task of [...this.tasks.values()]) {
@@ -340,7 +359,7 @@ export class Route implements Channel, Claim<Switchboard> {
     const visit = this.server.pool.acquire(this, 'control', {
       label: this.label,
       granted: (lease, connection) => {
-        if (this.active) use(this.settleOn(connection));
+        if (this.isActive) use(this.settleOn(connection));
         lease.release();
       },
       refused: failed,
@@ -356,7 +375,7 @@ export class Route implements Channel, Claim<Switchboard> {
 
   /** A subscriber may never send another request, so it cannot be left to one to find a new home. */
   private restoreSubscriptions(): void {
-    if (this.home || !this.isListening || !this.active) return;
+    if (this.home || !this.isListening || !this.isActive) return;
     this.visit(
       () => {},
       (error) => {

@@ -7,6 +7,8 @@ import type { Link, LinkListener } from '../upstream/link.js';
 import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { LinkOpener } from '../upstream/open-link.js';
 import { ParkedCalls } from './bridge/parked-calls.js';
+import { Catalog } from './catalog/catalog.js';
+import type { CatalogStore } from './catalog/store.js';
 import type { Channel } from './channel.js';
 import { Deadlines } from './deadlines.js';
 import type { Client, Endpoint } from './endpoint.js';
@@ -32,6 +34,8 @@ export class Server implements Endpoint {
   readonly listens = new Listens();
   /** Of the sessions that watch their own connections. */
   readonly prestarts = new Map<Owner, Prestart>();
+  /** Undefined where there is no folder to keep one in. */
+  readonly catalog: Catalog | undefined;
   habits: Habits;
   /** Undefined if every tool is offered. */
   allowsTool: ToolTest | undefined;
@@ -41,10 +45,12 @@ export class Server implements Endpoint {
     readonly events: Events,
     private readonly opener: LinkOpener,
     nextConnectionId: () => number,
+    store?: CatalogStore,
   ) {
     this.name = definition.name;
     this.pool = new Pool(this.name, definition.settings, nextConnectionId);
     this.deadlines = new Deadlines(() => this.pool.leases());
+    this.catalog = store && new Catalog(this, store);
     this.lostState = new LostState(this.name);
     this.habits = new Habits(this);
     this.allowsTool = toolTestOf(definition.settings);
@@ -83,6 +89,7 @@ export class Server implements Endpoint {
     this.pool.limits = definition.settings;
     this.habits = new Habits(this);
     this.allowsTool = toolTestOf(definition.settings);
+    this.catalog?.redefined();
     this.pool.retireAll('reload');
     this.keepSpares();
     this.listens.listsChanged();
@@ -92,6 +99,7 @@ export class Server implements Endpoint {
   restart(): void {
     this.habits = new Habits(this);
     this.pool.retireAll('restart');
+    this.catalog?.restarted();
   }
 
   /** Ends a named scope: its connections close after their running calls, and it starts afresh unwarned. */

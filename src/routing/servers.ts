@@ -3,6 +3,7 @@ import { MoorageError } from '../errors.js';
 import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
+import type { CatalogStore } from './catalog/store.js';
 import { type Guest, Guests } from './guests.js';
 import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
@@ -26,6 +27,7 @@ export class Servers {
   constructor(
     config: ResolvedConfig,
     private readonly open: LinkOpener = openLink,
+    private readonly catalogStore?: CatalogStore,
   ) {
     this.apply(config);
   }
@@ -105,7 +107,7 @@ export class Servers {
   }
 
   private create(definition: ServerDefinition): Server {
-    return new Server(definition, this.events, this.open, () => ++this.connectionIds);
+    return new Server(definition, this.events, this.open, () => ++this.connectionIds, this.catalogStore);
   }
 
   private async dismiss(server: Server): Promise<void> {

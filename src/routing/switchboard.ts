@@ -31,6 +31,8 @@ export class Switchboard implements Resource {
   /** Undefined for a spare. */
   owner: Owner | undefined;
   isShared = false;
+  /** A client has sent a request here, so the server may no longer be as it started. */
+  isInUse = false;
   /** The routes whose home this is. */
   readonly members = new Set<Route>();
   readonly subscribers = new Subscribers();
@@ -134,6 +136,7 @@ export class Switchboard implements Resource {
     const { server, connection, dispatcher } = this;
     const opener = this.opener as Route;
     const handshake = opener.handshake as Handshake;
+    if (!opener.isFill) server.catalog?.makeWay();
     const upstream = this.upstream ?? this.launch();
     upstream.link.keepHostAlive(true);
     const startup = new Startup(server, upstream, dispatcher);
@@ -249,6 +252,10 @@ export class Switchboard implements Resource {
   send(message: Message, call: Call): number {
     const { route } = call;
     this.attribution.used(route);
+    if (!this.isInUse && !route.isFill) {
+      this.isInUse = true;
+      this.server.catalog?.firstUse(this, route, message);
+    }
     if (route.logLevel !== undefined && route.home !== this.connection) this.replayLogLevel(route);
     if (message.method === 'tools/call') this.privateState?.prepare();
     return this.conversation.send(message, call);

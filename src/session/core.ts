@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import type { ResolvedConfig } from '../config/types.js';
 import { MoorageError } from '../errors.js';
+import { CatalogStore } from '../routing/catalog/store.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import { Servers } from '../routing/servers.js';
 import { type Stats, serverStats } from '../routing/stats.js';
@@ -15,8 +17,14 @@ export class Core {
   constructor(
     public config: ResolvedConfig,
     openLink?: LinkOpener,
+    /** Without one, nothing is written to disk and every handshake starts its server. */
+    catalogFolder?: string,
   ) {
-    this.servers = new Servers(config, openLink);
+    this.servers = new Servers(
+      config,
+      openLink,
+      catalogFolder ? new CatalogStore(resolve(catalogFolder)) : undefined,
+    );
     this.sessions = new Sessions(config.gateway.maxDormantSessions);
   }
 

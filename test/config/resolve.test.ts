@@ -27,6 +27,8 @@ test('applies every default, and ignores other top-level keys', () => {
           maxQueuedEvents: 1000,
           maxQueuedBytes: 16_777_216,
           maxMessageBytes: 67_108_864,
+          catalog: true,
+          catalogLifetime: 86_400_000,
           warm: 0,
           onStateLoss: 'error',
           inheritEnv: false,

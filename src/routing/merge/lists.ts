@@ -5,7 +5,7 @@ import { jsonObject } from '../../message/edit.js';
 import { isModern, LISTS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
 import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
-import { LIST_CHANGES } from '../modern/listen-filter.js';
+import { listChangeOf } from '../modern/listen-filter.js';
 import type { Merge } from './merge.js';
 import { prefixOf } from './names.js';
 import { survey } from './survey.js';
@@ -18,7 +18,7 @@ export async function mergedList(merge: Merge, model: Message, method: string): 
   const { key = 'tasks', capability } = LISTS.get(method) ?? {};
   const { endpoint, client, directory } = merge;
   const first = requestLike(model, method);
-  const changed = LIST_CHANGES.find((change) => change.method.includes(`/${capability}/`));
+  const changed = listChangeOf(method);
   const { answers, missing } = await survey(
     merge.members(),
     endpoint.patience,

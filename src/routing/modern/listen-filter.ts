@@ -2,7 +2,7 @@
 import { notification, result } from '../../message/build.js';
 import type { Bytes } from '../../message/bytes.js';
 import { withParams, withResult } from '../../message/edit.js';
-import { META } from '../../message/era.js';
+import { LISTS, META } from '../../message/era.js';
 import { type JsonObject, objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 
@@ -19,6 +19,11 @@ export const LIST_CHANGES: readonly Message[] = LIST_KINDS.map((kind) =>
 function isWithin(updated: string, subscribed: string): boolean {
   if (!updated.startsWith(subscribed)) return false;
   return updated === subscribed || /[/?#]/.test(updated.slice(subscribed.length - 1, subscribed.length + 1));
+}
+
+/** The notification that says that this list has changed. */
+export function listChangeOf(method: string): Message | undefined {
+  return LIST_CHANGES.find((change) => change.method.includes(`/${LISTS.get(method)?.capability}/`));
 }
 
 /** Which notifications a listen asks for, or was granted. */

@@ -1,0 +1,67 @@
+// What an entry depends on, and what must stay out of its file.
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { CommandTarget, ServerDefinition } from '../../config/types.js';
+import { toText } from '../../message/bytes.js';
+import { META, metaOf } from '../../message/era.js';
+import { canonicalJson } from '../../message/json.js';
+import type { Message } from '../../message/message.js';
+import { childEnvironment } from '../../upstream/process/environment.js';
+import { Secrets } from '../../upstream/process/secrets.js';
+import { VERSION } from '../../version.js';
+import type { Handshake } from '../handshake.js';
+import type { Entry } from './entry.js';
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(canonicalJson(value)).digest('hex');
+}
+
+/** Equal for clients that a server has no reason to tell different things: era, version and capabilities. */
+export function variantOf(handshake: Handshake, request: Message): string {
+  if (handshake.era === 'legacy') return handshake.fingerprint;
+  const meta = metaOf(request);
+  return digest([meta[META.version], meta[META.capabilities]]);
+}
+
+/** Everything that a process of one definition is started with, its credentials included. */
+export class Launch {
+  private readonly target: CommandTarget;
+  private readonly env: Record<string, string>;
+  private readonly cwd: string;
+  private readonly digest: string;
+
+  constructor(readonly definition: ServerDefinition) {
+    const { inheritEnv, era } = definition.settings;
+    this.target = definition.target as CommandTarget;
+    this.env = childEnvironment(this.target.env, inheritEnv);
+    this.cwd = resolve(this.target.cwd ?? '');
+    this.digest = digest([VERSION, this.target.command, this.target.args, this.env, this.cwd, era]);
+  }
+
+  keyOf(variant: string): string {
+    return digest([this.digest, variant]);
+  }
+
+  /** Changes when a file that the command line names does, such as a script that its author has edited. */
+  stamp(): string {
+    const states = [this.target.command, ...this.target.args].map((word) => {
+      try {
+        const stats = statSync(resolve(this.cwd, word), { throwIfNoEntry: false });
+        return stats?.isFile() && [stats.size, stats.mtimeMs];
+      } catch {
+        // Most arguments are no paths at all.
+        return undefined;
+      }
+    });
+    return digest(states);
+  }
+
+  /** A server may repeat its credentials, as in the URI of a database. */
+  showsSecret({ answers }: Entry): boolean {
+    const secrets = new Secrets(this.env, this.target.args);
+    return [...answers.values()]
+      .map(({ bytes }) => toText(bytes))
+      .some((text) => secrets.mask(text) !== text);
+  }
+}
