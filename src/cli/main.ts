@@ -35,6 +35,7 @@ program
     (entry: string, earlier: string[] = []) => [...earlier, entry],
   )
   .option('--inherit-env', 'with COMMAND: pass on the whole environment')
+  .option('--no-catalog', 'start a server at each handshake, not at the first call')
   .addOption(
     new Option('--log-level <level>', 'the least severe lines to log')
       .choices(['debug', 'info', 'warn', 'error', 'silent'])

@@ -11,6 +11,7 @@ export interface ServeOptions extends ConfigOptions {
   readonly host?: string;
   readonly port?: number;
   readonly auth: boolean;
+  readonly catalog: boolean;
   readonly logLevel: string;
 }
 
@@ -47,6 +48,7 @@ export async function serve(command: readonly string[], options: ServeOptions): 
     port,
     auth,
     defaultServer,
+    catalogFolder: options.catalog ? undefined : false,
     onEvent: logEvents(logger),
   });
 

@@ -38,8 +38,8 @@ export interface GatewayOptions extends Config {
   readonly defaultServer?: string | undefined;
   /** Gives the config afresh, for `POST /api/reload`. If it throws, the old config stays. */
   readonly readConfig?: (() => Config) | undefined;
-  /** Where the catalog is kept. Default: `catalog` in the state folder. */
-  readonly catalogFolder?: string | undefined;
+  /** Where the catalog is kept. Default: `catalog` in the state folder. False keeps none, for any server. */
+  readonly catalogFolder?: string | false | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
@@ -70,12 +70,10 @@ function tokenFor({ auth = true, token }: GatewayOptions, host: string): string 
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   // An empty host would make Node bind every interface.
   const host = options.host || DEFAULT_HOST;
-  const core = new Core(
-    resolveConfig(options),
-    undefined,
-    options.catalogFolder ?? join(stateFolder(), 'catalog'),
-  );
+  const { catalogFolder = join(stateFolder(), 'catalog') } = options;
+  const config = resolveConfig(options);
   const token = tokenFor(options, host);
+  const core = new Core(config, undefined, catalogFolder || undefined);
   if (options.onEvent) core.servers.events.subscribe(options.onEvent);
 
   const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
@@ -99,7 +97,11 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     (req, res) => router.handle(req, res),
   );
-  const url = await listen(http, host, options.port ?? DEFAULT_PORT);
+  const url = await listen(http, host, options.port ?? DEFAULT_PORT).catch(async (error) => {
+    // Spares start by themselves.
+    await core.close(0);
+    throw error;
+  });
 
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {

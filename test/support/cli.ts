@@ -16,6 +16,8 @@ export interface CliOptions {
   env?: Record<string, string | undefined>;
   /** What stands for `moorage`. Default: the one built in this checkout. */
   command?: readonly string[];
+  /** Leaves a daemon's catalog on. Without it, a handshake starts a process. */
+  catalog?: boolean;
 }
 
 /** Starts the `moorage` command. If it is still running when the test ends, it is stopped and must leave nothing. */
@@ -52,7 +54,7 @@ export function configFile(content: object | string): string {
 
 /** Runs `moorage serve` on a free port, and waits for its banner. */
 export async function startDaemon(args: string[], options?: CliOptions) {
-  const cli = startCli(['serve', '--port', '0', ...args], options);
+  const cli = startCli(['serve', '--port', '0', ...(options?.catalog ? [] : ['--no-catalog']), ...args], options);
   const failed = cli.exited.then(({ stderr }) => Promise.reject(new Error(`It did not start: ${stderr}`)));
   await Promise.race([once(cli.child.stdout, 'data'), failed]);
   const url = /http:\S+/.exec(cli.output.stdout)?.[0] as string;

@@ -7,13 +7,13 @@ import { isAlive } from './processes.js';
 
 export const TOKEN = 'token-for-tests';
 
-/** A gateway in this process, on a free port. The test fails if a server outlives it. */
+/** A gateway in this process, on a free port, with no catalog unless given a `catalogFolder`. The test fails if a server outlives it. */
 export async function gatewayFor(mcpServers, options = {}) {
   const events = [];
   const eventsOf = (type: string) => events.filter((event) => event.type === type);
   const pids = (): number[] => eventsOf('connection.opened').flatMap(({ pid }) => pid ?? []);
   const onEvent = (event) => events.push(event);
-  const gateway = await startGateway({ mcpServers, port: 0, token: TOKEN, onEvent, ...options });
+  const gateway = await startGateway({ mcpServers, port: 0, token: TOKEN, catalogFolder: false, onEvent, ...options });
   onTestFinished(async () => {
     await gateway.close({ drainTimeout: 0 });
     expect(pids().filter(isAlive)).toEqual([]);

@@ -15,7 +15,7 @@ export const MAX_LIST_BYTES = 2 * 1024 * 1024;
 export interface Entry {
   /** On the wall clock, since it outlives this process. */
   readonly filledAt: number;
-  /** The state of the files that the server's command names. */
+  /** The state of the program files that the server's command line names. */
   readonly stamp: string;
   /** The client is modern, and the server is not. There are no answers then. */
   readonly lacksModern: boolean;

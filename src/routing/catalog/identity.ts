@@ -13,6 +13,9 @@ import { VERSION } from '../../version.js';
 import type { Handshake } from '../handshake.js';
 import type { Entry } from './entry.js';
 
+/** Other files that a command line names, such as a database, may change with every call. */
+const CODE_FILE = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/i;
+
 function digest(value: unknown): string {
   return createHash('sha256').update(canonicalJson(value)).digest('hex');
 }
@@ -43,14 +46,15 @@ export class Launch {
     return digest([this.digest, variant]);
   }
 
-  /** Changes when a file that the command line names does, such as a script that its author has edited. */
+  /** Changes when the program or script that the command line names does, as when its author edits it. */
   stamp(): string {
-    const states = [this.target.command, ...this.target.args].map((word) => {
+    const { command, args } = this.target;
+    const states = [command, ...args.filter((arg) => CODE_FILE.test(arg))].map((word) => {
       try {
         const stats = statSync(resolve(this.cwd, word), { throwIfNoEntry: false });
         return stats?.isFile() && [stats.size, stats.mtimeMs];
       } catch {
-        // Most arguments are no paths at all.
+        // An argument need not be a path at all.
         return undefined;
       }
     });

@@ -119,9 +119,9 @@ export class Shelf {
     const isCurrent = (): boolean => server.definition === launch.definition;
     this.release();
     const answers = await fill.run().catch((error: MoorageError) => {
-      const { lacksModern, doubt } = server.habits;
+      const { lacksModern, isInDoubt } = server.habits;
       fill.close();
-      if (error.code === 'WRONG_ERA' && lacksModern && doubt === undefined && isCurrent())
+      if (error.code === 'WRONG_ERA' && lacksModern && !isInDoubt && isCurrent())
         this.keep({ ...base, lacksModern, answers: new Map() });
       // A server that turns the catalog's handshake down may still take the client's.
       if (error.code !== 'SERVER_ERROR') throw error;
