@@ -1,4 +1,4 @@
-import { copyFileSync, appendFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/fixture.js';
@@ -9,20 +9,23 @@ test.each([
   ['isolated', 100],
   ['isolated', 1],
   ['shared', 100],
-])('after the tools changed, the caller and a mere lister end with the new list (%s, pages of %i)', async (mode, pageSize) => {
-  const { fill, become, start } = site({ tools: ['look', 'old'], pageSize }, { mode });
-  await fill();
-  become({ tools: ['look', 'new'], pageSize });
-  const { editor } = await start();
-  const [caller, lister] = [await editor(), await editor()];
-  for (const each of [caller, lister]) expect(await each.tools()).toEqual(['look', 'old']);
-  await caller.look();
-  for (const each of [caller, lister]) {
-    await expect.poll(each.changes).toBe(1);
-    expect(await each.tools()).toEqual(['look', 'new']);
-  }
-  expect(await (await (await start()).editor()).tools()).toEqual(['look', 'new']);
-});
+])(
+  'after the tools changed, the caller and a mere lister end with the new list (%s, pages of %i)',
+  async (mode, pageSize) => {
+    const { fill, become, start } = site({ tools: ['look', 'old'], pageSize }, { mode });
+    await fill();
+    become({ tools: ['look', 'new'], pageSize });
+    const { editor } = await start();
+    const [caller, lister] = [await editor(), await editor()];
+    for (const each of [caller, lister]) expect(await each.tools()).toEqual(['look', 'old']);
+    await caller.look();
+    for (const each of [caller, lister]) {
+      await expect.poll(each.changes).toBe(1);
+      expect(await each.tools()).toEqual(['look', 'new']);
+    }
+    expect(await (await (await start()).editor()).tools()).toEqual(['look', 'new']);
+  },
+);
 
 test('a lister whose entry is refreshed still needs no process', async () => {
   const { fill, become, start } = site();
@@ -37,18 +40,21 @@ test('a lister whose entry is refreshed still needs no process', async () => {
   expect(pids()).toHaveLength(2);
 });
 
-test.each([100, 1])("promise 3: a session's added tools never show in another's (pages of %i)", async (pageSize) => {
-  const { start } = site({ tools: ['look', 'b'], pageSize });
-  const { editor } = await start();
-  const [owner, other] = [await editor(), await editor()];
-  await owner.tools();
-  await owner.look({ add: 'mine' });
-  expect(await owner.tools()).toEqual(['look', 'b', 'mine']);
-  for (const each of [other, await editor(), await (await start()).editor()]) {
-    expect(await each.tools()).toEqual(['look', 'b']);
-    expect(each.changes()).toBe(0);
-  }
-});
+test.each([100, 1])(
+  "promise 3: a session's added tools never show in another's (pages of %i)",
+  async (pageSize) => {
+    const { start } = site({ tools: ['look', 'b'], pageSize });
+    const { editor } = await start();
+    const [owner, other] = [await editor(), await editor()];
+    await owner.tools();
+    await owner.look({ add: 'mine' });
+    expect(await owner.tools()).toEqual(['look', 'b', 'mine']);
+    for (const each of [other, await editor(), await (await start()).editor()]) {
+      expect(await each.tools()).toEqual(['look', 'b']);
+      expect(each.changes()).toBe(0);
+    }
+  },
+);
 
 test('on a shared server, a lister hears of a tool that a call added, and the file does not', async () => {
   const { start } = site({}, { mode: 'shared' });
@@ -60,16 +66,19 @@ test('on a shared server, a lister hears of a tool that a call added, and the fi
   expect(await (await (await start()).editor()).tools()).toEqual(['look']);
 });
 
-test.each(['isolated', 'shared'])("promise 3: tools made of one client's roots reach no other (%s)", async (mode) => {
-  const { editor } = await site({ asksForRoots: true, toolPerRoot: true }, { mode }).start();
-  const [ada, bob] = [await editor({ root: 'ada' }), await editor({ root: 'bob' })];
-  for (const each of [ada, bob]) expect(await each.tools()).toEqual(['look']);
-  await ada.look();
-  for (const each of [ada, bob]) await expect.poll(each.changes).toBe(1);
-  expect(await ada.tools()).toEqual(['look', 'in-ada']);
-  expect(await bob.tools()).toEqual(['look', 'in-bob']);
-  expect(await (await editor({ root: 'cy' })).tools()).toEqual(['look', 'in-cy']);
-});
+test.each(['isolated', 'shared'])(
+  "promise 3: tools made of one client's roots reach no other (%s)",
+  async (mode) => {
+    const { editor } = await site({ asksForRoots: true, toolPerRoot: true }, { mode }).start();
+    const [ada, bob] = [await editor({ root: 'ada' }), await editor({ root: 'bob' })];
+    for (const each of [ada, bob]) expect(await each.tools()).toEqual(['look']);
+    await ada.look();
+    for (const each of [ada, bob]) await expect.poll(each.changes).toBe(1);
+    expect(await ada.tools()).toEqual(['look', 'in-ada']);
+    expect(await bob.tools()).toEqual(['look', 'in-bob']);
+    expect(await (await editor({ root: 'cy' })).tools()).toEqual(['look', 'in-cy']);
+  },
+);
 
 test('a server with no tools until it has roots is asked itself', async () => {
   const { editor } = await site({ tools: [], asksForRoots: true, toolPerRoot: true }).start();
@@ -104,7 +113,7 @@ test('an expired entry is filled again, and a dormant lister hears of it on its 
   become({ tools: ['new'] });
   expect((await (await connect()).request('tools/list')).result.tools).toMatchObject([{ name: 'new' }]);
   const stream = await sleeper.listen();
-  await expect.poll(() => stream.text).toContain(TOOLS_CHANGED);
+  await expect.poll(() => stream.received(TOOLS_CHANGED)).toHaveLength(1);
 });
 
 test('a restart has listers list again, from a fresh process', async () => {
@@ -123,7 +132,9 @@ test('a reload with other credentials does not serve the old entry', async () =>
   const { editor, gateway } = await start();
   const { tools } = await editor();
   become({ tools: ['new'] });
-  gateway.reload({ mcpServers: { main: { ...server.config, env: { ...server.config.env, API_KEY: 'another' } } } });
+  gateway.reload({
+    mcpServers: { main: { ...server.config, env: { ...server.config.env, API_KEY: 'another' } } },
+  });
   expect(await tools()).toEqual(['new']);
 });
 

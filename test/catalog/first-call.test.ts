@@ -9,38 +9,46 @@ import { descendantsOf } from '../support/processes.js';
 import { SDKS } from '../support/sdk-clients.js';
 import { editor, many, site } from './harness.js';
 
-const EVERYTHING = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/dist/index.js');
+const EVERYTHING = createRequire(import.meta.url).resolve(
+  '@modelcontextprotocol/server-everything/dist/index.js',
+);
 
 test.each([
   ['isolated', 4],
   ['shared', 1],
-])('thirty clients list server-everything and three call it: %s, that takes %i processes', async (mode, count) => {
-  const main = { command: process.execPath, args: [EVERYTHING], mode };
-  const { connect, pids } = await gatewayFor({ main }, { catalogFolder: scratch() });
-  const clients = await many(30, connect);
-  const lists = await Promise.all(clients.map((client) => client.request('tools/list')));
-  expect(pids()).toHaveLength(1);
-  for (const client of clients.slice(0, 3))
-    expect(textOf(await client.call('echo', { message: 'hi' }))).toBe('Echo: hi');
-  const live = await clients[0].request('tools/list');
-  for (const { result } of lists) expect(result).toEqual(live.result);
-  expect(pids()).toHaveLength(count);
-});
+])(
+  'thirty clients list server-everything and three call it: %s, that takes %i processes',
+  async (mode, count) => {
+    const main = { command: process.execPath, args: [EVERYTHING], mode };
+    const { connect, pids } = await gatewayFor({ main }, { catalogFolder: scratch() });
+    const clients = await many(30, connect);
+    const lists = await Promise.all(clients.map((client) => client.request('tools/list')));
+    expect(pids()).toHaveLength(1);
+    for (const client of clients.slice(0, 3))
+      expect(textOf(await client.call('echo', { message: 'hi' }))).toBe('Echo: hi');
+    const live = await clients[0].request('tools/list');
+    for (const { result } of lists) expect(result).toEqual(live.result);
+    expect(pids()).toHaveLength(count);
+  },
+);
 
-test.each(SDKS)('after a restart, all that the $name client sends at start-up starts no process', async (sdk) => {
-  const { fill, start } = site();
-  await fill({ sdk });
-  const { editor, pids } = await start();
-  const { tools, request, client } = await editor({ sdk });
-  expect(client.getServerVersion()).toEqual({ name: 'listed', version: '1' });
-  expect(await tools()).toEqual(['look']);
-  for (const method of ['prompts/list', 'resources/list', 'resources/templates/list'])
-    await expect(request(method)).rejects.toMatchObject({ code: -32601 });
-  await request('ping');
-  await request('logging/setLevel', { level: 'debug' });
-  await expect(request('logging/setLevel', { level: 'loud' })).rejects.toMatchObject({ code: -32602 });
-  expect(pids()).toEqual([]);
-});
+test.each(SDKS)(
+  'after a restart, all that the $name client sends at start-up starts no process',
+  async (sdk) => {
+    const { fill, start } = site();
+    await fill({ sdk });
+    const { editor, pids } = await start();
+    const { tools, request, client } = await editor({ sdk });
+    expect(client.getServerVersion()).toEqual({ name: 'listed', version: '1' });
+    expect(await tools()).toEqual(['look']);
+    for (const method of ['prompts/list', 'resources/list', 'resources/templates/list'])
+      await expect(request(method)).rejects.toMatchObject({ code: -32601 });
+    await request('ping');
+    await request('logging/setLevel', { level: 'debug' });
+    await expect(request('logging/setLevel', { level: 'loud' })).rejects.toMatchObject({ code: -32602 });
+    expect(pids()).toEqual([]);
+  },
+);
 
 test("the first call finds the client's own handshake, log level and roots in place", async () => {
   const { editor } = await site({ asksForRoots: true }).start();
@@ -85,11 +93,14 @@ test('a paged list is served as one page, and a process takes the cursors that i
   expect(changes()).toBe(0);
 });
 
-test.each([{ filter: 'x' }, { _meta: { tenant: 'a' } }])('a list with %j goes to the server', async (params) => {
-  const { start, server } = site();
-  await (await (await start()).connect()).request('tools/list', params);
-  expect(server.received().at(-1)).toMatchObject({ method: 'tools/list', params });
-});
+test.each([{ filter: 'x' }, { _meta: { tenant: 'a' } }])(
+  'a list with %j goes to the server',
+  async (params) => {
+    const { start, server } = site();
+    await (await (await start()).connect()).request('tools/list', params);
+    expect(server.received().at(-1)).toMatchObject({ method: 'tools/list', params });
+  },
+);
 
 test('promise 6: what comes from the file is what the server wrote', async () => {
   const rawTool = '{"name":"ü😀","inputSchema":{"type":"object"},"x-id":9007199254740993}';

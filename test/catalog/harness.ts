@@ -37,7 +37,10 @@ export function site(state = {}, settings = {}) {
 }
 
 /** The official client, with its stream open. With `root`, it offers one root of that name. */
-export async function editor(url: string, { root, capabilities = root ? { roots: {} } : {}, sdk = SDKS[0] } = {}) {
+export async function editor(
+  url: string,
+  { root, capabilities = root ? { roots: {} } : {}, sdk = SDKS[0] } = {},
+) {
   let opened: () => void;
   const listening = new Promise((resolve) => {
     opened = resolve;

@@ -15,7 +15,7 @@ function add(name) {
   send({ method: 'notifications/tools/list_changed' });
 }
 
-function useRoots(roots) {
+function takeRoots(roots) {
   seen.roots = roots;
   if (state.toolPerRoot) tools.push(...roots.map(({ name }) => `in-${name}`));
 }
@@ -56,7 +56,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   appendFileSync(process.env.RECORD, `${process.pid} ${line}\n`);
   const { id, method, params = {}, result } = JSON.parse(line);
   if (id === 'roots') {
-    useRoots(result.roots);
+    takeRoots(result.roots);
   } else if (method === 'notifications/initialized') {
     if (asksForRoots) send({ id: 'roots', method: 'roots/list' });
     if (lateTool) setTimeout(add, 200, lateTool);

@@ -54,7 +54,10 @@ export function configFile(content: object | string): string {
 
 /** Runs `moorage serve` on a free port, and waits for its banner. */
 export async function startDaemon(args: string[], options?: CliOptions) {
-  const cli = startCli(['serve', '--port', '0', ...(options?.catalog ? [] : ['--no-catalog']), ...args], options);
+  const cli = startCli(
+    ['serve', '--port', '0', ...(options?.catalog ? [] : ['--no-catalog']), ...args],
+    options,
+  );
   const failed = cli.exited.then(({ stderr }) => Promise.reject(new Error(`It did not start: ${stderr}`)));
   await Promise.race([once(cli.child.stdout, 'data'), failed]);
   const url = /http:\S+/.exec(cli.output.stdout)?.[0] as string;

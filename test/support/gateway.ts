@@ -13,7 +13,14 @@ export async function gatewayFor(mcpServers, options = {}) {
   const eventsOf = (type: string) => events.filter((event) => event.type === type);
   const pids = (): number[] => eventsOf('connection.opened').flatMap(({ pid }) => pid ?? []);
   const onEvent = (event) => events.push(event);
-  const gateway = await startGateway({ mcpServers, port: 0, token: TOKEN, catalogFolder: false, onEvent, ...options });
+  const gateway = await startGateway({
+    mcpServers,
+    port: 0,
+    token: TOKEN,
+    catalogFolder: false,
+    onEvent,
+    ...options,
+  });
   onTestFinished(async () => {
     await gateway.close({ drainTimeout: 0 });
     expect(pids().filter(isAlive)).toEqual([]);

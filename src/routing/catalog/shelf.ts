@@ -97,7 +97,7 @@ export class Shelf {
     if (this.entry) this.entry = { ...this.entry, filledAt: 0 };
     this.confirmedAt = -Infinity;
     this.release();
-    this.useStore((store, key) => store.remove(key));
+    this.onDisk((store, key) => store.remove(key));
   }
 
   /** The entry belongs to another definition. Its file stays, for whoever still has that. */
@@ -149,7 +149,7 @@ export class Shelf {
   private keep(entry: Entry): void {
     this.replace(entry);
     const isSecret = this.owner.launch.showsSecret(entry);
-    this.useStore((store, key) => (isSecret ? store.remove(key) : store.write(key, entry)));
+    this.onDisk((store, key) => (isSecret ? store.remove(key) : store.write(key, entry)));
   }
 
   private replace(entry: Entry): void {
@@ -163,7 +163,7 @@ export class Shelf {
   }
 
   /** A folder that cannot be written costs a start after each restart, and no request. */
-  private useStore(use: (store: CatalogStore, key: string) => void): void {
+  private onDisk(use: (store: CatalogStore, key: string) => void): void {
     const { store, launch, server } = this.owner;
     try {
       use(store, launch.keyOf(this.variant));
