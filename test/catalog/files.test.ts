@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { setUp } from '../library/harness.js';
@@ -7,15 +16,22 @@ import { site } from './harness.js';
 
 const SECRET = 'hunter2-hunter2';
 
-test.skipIf(process.platform === 'win32')('an entry is one private file with a format version and no secret', async () => {
-  const { fill, files, catalogFolder } = site({}, { env: { API_KEY: SECRET } });
-  await fill();
-  const [file, ...others] = files();
-  const text = readFileSync(file, 'utf8');
-  expect([others, statSync(file).mode & 0o777, statSync(catalogFolder).mode & 0o777]).toEqual([[], 0o600, 0o700]);
-  expect(JSON.parse(text).format).toBe(1);
-  expect(file + text).not.toContain(SECRET);
-});
+test.skipIf(process.platform === 'win32')(
+  'an entry is one private file with a format version and no secret',
+  async () => {
+    const { fill, files, catalogFolder } = site({}, { env: { API_KEY: SECRET } });
+    await fill();
+    const [file, ...others] = files();
+    const text = readFileSync(file, 'utf8');
+    expect([others, statSync(file).mode & 0o777, statSync(catalogFolder).mode & 0o777]).toEqual([
+      [],
+      0o600,
+      0o700,
+    ]);
+    expect(JSON.parse(text).format).toBe(1);
+    expect(file + text).not.toContain(SECRET);
+  },
+);
 
 test('lists that repeat a secret are kept in memory only', async () => {
   const { start, catalogFolder } = site({ description: `Uses ${SECRET}` }, { env: { API_KEY: SECRET } });
@@ -44,7 +60,9 @@ test.each([
 ])('promise 5: the folder is bounded in %s, and the oldest entries go', async (_, count, size, left) => {
   const { fill, files, catalogFolder } = site();
   mkdirSync(catalogFolder);
-  const old = Array.from({ length: count }, (_, n) => join(catalogFolder, `${`${n}`.padStart(64, '0')}.json`));
+  const old = Array.from({ length: count }, (_, n) =>
+    join(catalogFolder, `${`${n}`.padStart(64, '0')}.json`),
+  );
   for (const [n, file] of [...old, join(catalogFolder, 'notes.txt')].entries()) {
     writeFileSync(file, '');
     truncateSync(file, size);

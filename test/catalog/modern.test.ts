@@ -5,7 +5,13 @@ import { scratch } from '../support/fixture.js';
 import { gatewayFor } from '../support/gateway.js';
 import { many, site, TOOLS_CHANGED } from './harness.js';
 
-const START_UP = ['server/discover', 'tools/list', 'prompts/list', 'resources/list', 'resources/templates/list'];
+const START_UP = [
+  'server/discover',
+  'tools/list',
+  'prompts/list',
+  'resources/list',
+  'resources/templates/list',
+];
 
 /** Gateways that share one server and one catalog folder. */
 async function gateways(eras: string, options = {}) {
@@ -24,7 +30,8 @@ test.each([
   ['legacy', { mode: 'shared' }],
 ])('a modern client lists a %s server, listens, and starts no process', async (eras, settings) => {
   const { start } = await gateways(eras, { settings, ttlMs: 0 });
-  const listAll = (client) => Promise.all(START_UP.map(async (method) => (await client.request(method)).result));
+  const listAll = (client) =>
+    Promise.all(START_UP.map(async (method) => (await client.request(method)).result));
   const filled = await listAll((await start()).modern());
   const { modern, pids, gateway } = await start();
   expect(await listAll(modern())).toEqual(filled);
@@ -75,9 +82,9 @@ test('the time that an answer was kept comes off its ttlMs', async () => {
 
 test("a modern listener hears that the catalog's list was out of date", async () => {
   const { start, become } = site({}, { mode: 'shared' });
-  await new ModernClient((await start()).gateway.urlOf('main')).request('tools/list');
+  await new ModernClient((await start()).gateway.urlOf('main'), { capabilities: {} }).request('tools/list');
   become({ tools: ['look', 'new'] });
-  const client = new ModernClient((await start()).gateway.urlOf('main'));
+  const client = new ModernClient((await start()).gateway.urlOf('main'), { capabilities: {} });
   const listen = await client.listen({ toolsListChanged: true });
   expect((await client.request('tools/list')).result.tools).toHaveLength(1);
   await client.call('look');

@@ -42,7 +42,10 @@ test('a reload replaces the spares with those of the new definition', async () =
   gateway.reload({ mcpServers: { main: { ...config, env: { EDITION: 'second' } } } });
   await expect.poll(pids).toHaveLength(2);
   await expect.poll(living).toEqual([pids()[1]]);
-  expect(jsonOf(await (await connect()).call('inspect'))).toMatchObject({ pid: pids()[1], env: { EDITION: 'second' } });
+  expect(jsonOf(await (await connect()).call('inspect'))).toMatchObject({
+    pid: pids()[1],
+    env: { EDITION: 'second' },
+  });
 });
 
 test('promise 2: a spare does not keep its host alive, and goes with it', async () => {
