@@ -75,28 +75,14 @@ const tools = {
   refuse: { run: () => Promise.reject(new Error('The harbour is full')) },
 };
 
-const handlers = {
-  ListTools: () => ({
-    tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({
-      name,
-      inputSchema: object({}),
-      ...rest,
-    })),
-  }),
-  CallTool: async ({ params }, extra) => ({ content: await tools[params.name].run(params.arguments, extra) }),
-  ListResources: () => ({ resources: [{ name: 'rules', uri: 'harbour://rules', mimeType: 'text/html' }] }),
-  ListResourceTemplates: () => ({
-    resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }],
-  }),
-  ReadResource: ({ params: { uri } }) => ({
-    contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }],
-  }),
-  ListPrompts: () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'whom', required: true }] }] }),
-  GetPrompt: ({ params }) => ({
-    messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }],
-  }),
-};
-for (const [name, handler] of Object.entries(handlers))
-  server.setRequestHandler(types[`${name}RequestSchema`], handler);
+server.setRequestHandler(types.ListToolsRequestSchema, () => ({
+  tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({ name, inputSchema: object({}), ...rest })),
+}));
+server.setRequestHandler(types.CallToolRequestSchema, async ({ params }, extra) => ({ content: await tools[params.name].run(params.arguments, extra) }));
+server.setRequestHandler(types.ListResourcesRequestSchema, () => ({ resources: [{ name: 'rules', uri: 'harbour://rules', mimeType: 'text/html' }] }));
+server.setRequestHandler(types.ListResourceTemplatesRequestSchema, () => ({ resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }] }));
+server.setRequestHandler(types.ReadResourceRequestSchema, ({ params: { uri } }) => ({ contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }] }));
+server.setRequestHandler(types.ListPromptsRequestSchema, () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'whom', required: true }] }] }));
+server.setRequestHandler(types.GetPromptRequestSchema, ({ params }) => ({ messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }] }));
 
 await server.connect(new StdioServerTransport());
