@@ -3,7 +3,10 @@ import { fixture } from '../../support/fixture.js';
 import { consoleFor, HTML, showcase, shows } from './harness.js';
 
 test('traffic shows calls as they finish, under filters that survive a reload', async () => {
-  const { page, rows, button, connect, watchTraffic } = await consoleFor({ a: fixture().config, b: fixture().config });
+  const { page, rows, button, connect, watchTraffic } = await consoleFor({
+    a: fixture().config,
+    b: fixture().config,
+  });
   const [a, b] = [await connect('a'), await connect('b')];
   await watchTraffic();
   await a.call('echo');
@@ -63,14 +66,22 @@ test('a frozen view stands still, and says how many calls it missed', async () =
 });
 
 test("logs show each server's stderr as text, and link to its connection", async () => {
-  const { page, main, visit, rows, connect } = await consoleFor({ main: showcase(), other: fixture().config });
+  const { page, main, visit, rows, connect } = await consoleFor({
+    main: showcase(),
+    other: fixture().config,
+  });
   await visit('Logs');
   await shows(main, 'Nothing logged yet');
   await (await connect('main')).call(HTML);
   await shows(rows('Log lines').last(), `stderr ${HTML}`);
-  await expect((await connect('other')).call('crash', { reason: '\u001b[31mout of cheese\u001b[0m' })).rejects.toThrow();
+  await expect(
+    (await connect('other')).call('crash', { reason: '\u001b[31mout of cheese\u001b[0m' }),
+  ).rejects.toThrow();
   await page.getByLabel('Filter by server').selectOption('other');
   await shows(rows('Log lines'), /^(?!.*bold).*stderr out of cheese /);
   await rows('Log lines').getByRole('link').first().click();
-  await shows(page.getByRole('list', { name: 'Timeline' }), /closed because the server exited.*out of cheese/);
+  await shows(
+    page.getByRole('list', { name: 'Timeline' }),
+    /closed because the server exited.*out of cheese/,
+  );
 });

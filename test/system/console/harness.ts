@@ -23,7 +23,10 @@ afterAll(() => browser?.close());
 
 /** A tab that fails the test on an error, a policy violation, injected markup, or a request to another origin. */
 export async function newTab(origin: string, options = {}): Promise<Page> {
-  const context = await browser.newContext({ permissions: ['clipboard-read', 'clipboard-write'], ...options });
+  const context = await browser.newContext({
+    permissions: ['clipboard-read', 'clipboard-write'],
+    ...options,
+  });
   const page = await context.newPage();
   const problems: string[] = [];
   await page.exposeFunction('reportProblem', (problem) => problems.push(problem));
@@ -31,10 +34,9 @@ export async function newTab(origin: string, options = {}): Promise<Page> {
     addEventListener('securitypolicyviolation', (event) =>
       reportProblem(`${event.violatedDirective} refused ${event.blockedURI} in ${event.sourceFile}`),
     );
-    new MutationObserver(() => document.querySelector('.injected') && reportProblem('Text became markup')).observe(
-      document,
-      { childList: true, subtree: true },
-    );
+    new MutationObserver(
+      () => document.querySelector('.injected') && reportProblem('Text became markup'),
+    ).observe(document, { childList: true, subtree: true });
   });
   page.on('pageerror', (error) => problems.push(`${error.stack}`));
   page.on('console', (message) => {
@@ -45,7 +47,8 @@ export async function newTab(origin: string, options = {}): Promise<Page> {
   page.on('request', (request) => {
     const isFromConsole = page.url().startsWith(origin) && !request.isNavigationRequest();
     if (isFromConsole && !request.url().startsWith(origin)) problems.push(`It asked for ${request.url()}`);
-    if (request.url().includes(TOKEN) && !request.isNavigationRequest()) problems.push('The token is in a URL');
+    if (request.url().includes(TOKEN) && !request.isNavigationRequest())
+      problems.push('The token is in a URL');
   });
   onTestFinished(async () => {
     await context.close();

@@ -30,7 +30,10 @@ test('a connection shows its pid and leases, and links to the session that holds
 });
 
 test('an idle connection counts down, and its timeline ends with why it closed', async () => {
-  const servers = { main: fixture({ mode: 'shared' }).config, brief: fixture({ mode: 'shared', idleTimeout: 300 }).config };
+  const servers = {
+    main: fixture({ mode: 'shared' }).config,
+    brief: fixture({ mode: 'shared', idleTimeout: 300 }).config,
+  };
   const { page, visit, rows, connect } = await consoleFor(servers);
   await (await connect('main')).call('echo');
   await visit('Connections');
@@ -38,8 +41,14 @@ test('an idle connection counts down, and its timeline ends with why it closed',
   await (await connect('brief')).call('echo');
   await page.getByLabel('Filter by server').selectOption('brief');
   await shows(rows('Connections').first(), 'brief closed it was idle for idleTimeout');
-  await page.getByRole('button', { name: /^Connection \d/ }).first().click();
-  await shows(page.getByRole('list', { name: 'Timeline' }), /starting .* closed because it was idle for idleTimeout$/);
+  await page
+    .getByRole('button', { name: /^Connection \d/ })
+    .first()
+    .click();
+  await shows(
+    page.getByRole('list', { name: 'Timeline' }),
+    /starting .* closed because it was idle for idleTimeout$/,
+  );
 });
 
 test('killing a connection ends its process and its call', async () => {
@@ -74,7 +83,9 @@ test('a session shows its queue and counts down only while its client is away, a
 });
 
 test('a long list comes in pages, which survive a reload and follow a filter', async () => {
-  const { page, main, visit, rows, button, connect } = await consoleFor({ main: fixture({ mode: 'shared' }).config });
+  const { page, main, visit, rows, button, connect } = await consoleFor({
+    main: fixture({ mode: 'shared' }).config,
+  });
   for (let n = 0; n < 120; n++) await connect('main', { clientInfo: { name: `client-${n}-`, version: '1' } });
   await visit('Sessions');
   await shows(main, '1–50 of 120');

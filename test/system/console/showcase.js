@@ -76,13 +76,29 @@ const tools = {
 };
 
 server.setRequestHandler(types.ListToolsRequestSchema, () => ({
-  tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({ name, inputSchema: object({}), ...rest })),
+  tools: Object.entries(tools).map(([name, { run, ...rest }]) => ({
+    name,
+    inputSchema: object({}),
+    ...rest,
+  })),
 }));
-server.setRequestHandler(types.CallToolRequestSchema, async ({ params }, extra) => ({ content: await tools[params.name].run(params.arguments, extra) }));
-server.setRequestHandler(types.ListResourcesRequestSchema, () => ({ resources: [{ name: 'rules', uri: 'harbour://rules', mimeType: 'text/html' }] }));
-server.setRequestHandler(types.ListResourceTemplatesRequestSchema, () => ({ resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }] }));
-server.setRequestHandler(types.ReadResourceRequestSchema, ({ params: { uri } }) => ({ contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }] }));
-server.setRequestHandler(types.ListPromptsRequestSchema, () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'whom', required: true }] }] }));
-server.setRequestHandler(types.GetPromptRequestSchema, ({ params }) => ({ messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }] }));
+server.setRequestHandler(types.CallToolRequestSchema, async ({ params }, extra) => ({
+  content: await tools[params.name].run(params.arguments, extra),
+}));
+server.setRequestHandler(types.ListResourcesRequestSchema, () => ({
+  resources: [{ name: 'rules', uri: 'harbour://rules', mimeType: 'text/html' }],
+}));
+server.setRequestHandler(types.ListResourceTemplatesRequestSchema, () => ({
+  resourceTemplates: [{ name: 'berth', uriTemplate: 'harbour://berths/{number}' }],
+}));
+server.setRequestHandler(types.ReadResourceRequestSchema, ({ params: { uri } }) => ({
+  contents: [{ uri, mimeType: 'text/html', text: `${HTML} at ${uri}` }],
+}));
+server.setRequestHandler(types.ListPromptsRequestSchema, () => ({
+  prompts: [{ name: 'greet', arguments: [{ name: 'whom', required: true }] }],
+}));
+server.setRequestHandler(types.GetPromptRequestSchema, ({ params }) => ({
+  messages: [{ role: 'user', content: text(`Ahoy, ${params.arguments.whom}`) }],
+}));
 
 await server.connect(new StdioServerTransport());

@@ -50,7 +50,12 @@ test('a form is made from the schema, checked, and sends only what was filled in
   await page.getByLabel('crew-1').fill('Davies');
   await button('Run').click();
   await shows(result, 'Davies');
-  expect(await sent()).toMatchObject({ side: 'starboard', power: true, crew: ['Davies'], size: { length: 9.5 } });
+  expect(await sent()).toMatchObject({
+    side: 'starboard',
+    power: true,
+    crew: ['Davies'],
+    size: { length: 9.5 },
+  });
 });
 
 test('arguments can be written as JSON, whatever the schema says', async () => {
@@ -141,7 +146,10 @@ test('it reads resources and templates, and gets prompts', async () => {
 });
 
 test('promise 2: it holds several servers at once, and a disconnect or a reload ends their processes', async () => {
-  const { page, main, link, run, button, result, living } = await tryIt({ a: fixture().config, b: fixture().config });
+  const { page, main, link, run, button, result, living } = await tryIt({
+    a: fixture().config,
+    b: fixture().config,
+  });
   await run('count');
   await shows(result, 'text 1');
   await link('Servers', 'b').click();
@@ -168,7 +176,10 @@ test('a server that dies at its start shows why', async () => {
 
 test('a login leaves the page, and comes back to the same sessions', async () => {
   const site = await startSite();
-  const { page, main, link, run, button, result } = await tryIt({ local: fixture().config, wiki: { url: site.url } });
+  const { page, main, link, run, button, result } = await tryIt({
+    local: fixture().config,
+    wiki: { url: site.url },
+  });
   await run('count');
   await shows(result, 'text 1');
   await link('Servers', 'wiki').click();
