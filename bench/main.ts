@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseOptions } from './options.js';
 import { section, verdictSection } from './report.js';
+import { browserSuite } from './suites/browser.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
@@ -14,6 +15,7 @@ const benchmarks = [
   ...gatewaySuite,
   ...stallSuite,
   ...erasSuite,
+  ...browserSuite,
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,
