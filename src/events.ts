@@ -38,6 +38,9 @@ export type MoorageEvent = { readonly server: string } & (
       readonly source: 'stderr' | 'stdout' | 'protocol';
       readonly line: string;
     }
+  /** Their `server` is `*`. */
+  | { readonly type: 'config.reloaded'; readonly changed: readonly string[] }
+  | { readonly type: 'config.rejected'; readonly error: string }
   | { readonly type: 'state.lost'; readonly connection: number; readonly reason: CloseReason }
   | { readonly type: 'catalog.unsaved'; readonly error: string }
   | { readonly type: 'lease.long'; readonly connection: number; readonly holder: string }

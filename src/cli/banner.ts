@@ -1,9 +1,5 @@
 import type { Gateway } from '../gateway/index.js';
-
-/** A name comes from a file, and must not be able to steer the terminal. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, ' ');
-}
+import { consoleLink, printable } from './terminal.js';
 
 /** What `serve` prints once it listens. `problems` holds the reason for each server that cannot run. */
 export function banner(
@@ -31,8 +27,8 @@ export function banner(
       : 'Print it with: npx moorage token';
     lines.push('Clients must send the header "Authorization: Bearer TOKEN".', source);
   }
-  // The link holds the token, so it stays out of output that is being logged.
-  const secret = process.stdout.isTTY && gateway.token ? `#token=${encodeURIComponent(gateway.token)}` : '';
-  lines.push('', `Console: ${gateway.url}/${secret}`);
+  lines.push('', `Console: ${consoleLink(gateway.url, gateway.token)}`);
+  if (!gateway.isDaemon)
+    lines.push(`Another Moorage is this user's daemon, so commands need --url ${gateway.url}`);
   return `${lines.map(printable).join('\n')}\n`;
 }

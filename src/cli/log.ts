@@ -20,6 +20,7 @@ function levelOf(event: MoorageEvent): Level {
   switch (event.type) {
     case 'connection.closed':
       return event.error === undefined ? 'info' : 'warn';
+    case 'config.rejected':
     case 'state.lost':
     case 'events.dropped':
     case 'catalog.unsaved':

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { existingOwnConfig } from '../config/home.js';
 import { loadConfig, resolveConfig, type ServerDefinition } from '../config/index.js';
 import { HOUR } from '../config/quantities.js';
 import { MoorageError } from '../errors.js';
@@ -73,7 +74,10 @@ function askPerson({ url, signal }: AuthorizeRequest, browser: boolean): Promise
 }
 
 export async function login(wanted: string, options: LoginOptions): Promise<void> {
-  const server = findServer(wanted, options.config);
+  const server = findServer(
+    wanted,
+    options.config ?? (URL.canParse(wanted) ? undefined : existingOwnConfig()),
+  );
   const { name } = server;
   const account = accountAt(server, options.principal);
   if (!account) {

@@ -1,8 +1,9 @@
 import { type Config, loadConfig } from '../config/index.js';
+import { withoutSelf } from '../config/self.js';
 import { MoorageError } from '../errors.js';
 
 export interface ConfigOptions {
-  readonly config?: string;
+  readonly config?: string | undefined;
   readonly mode?: 'isolated' | 'shared';
   readonly env?: readonly string[];
   readonly inheritEnv?: boolean;
@@ -32,9 +33,11 @@ export function configToServe([command, ...args]: readonly string[], options: Co
     return { mcpServers: { [SOLE_SERVER]: { command, args, env: variables, mode, inheritEnv } } };
   }
   if (config === undefined) {
-    throw usage('Nothing to serve. Run "moorage serve --config FILE", or "moorage serve -- COMMAND ARG..."');
+    throw usage(
+      'Nothing to serve. Run "moorage serve --config FILE", or "moorage serve -- COMMAND ARG...", or first "moorage init"',
+    );
   }
   if (mode || env || inheritEnv)
     throw usage('--mode, --env and --inherit-env go with a command; set them in the config');
-  return loadConfig(config);
+  return withoutSelf(loadConfig(config));
 }

@@ -1,5 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import { type ResolvedConfig, resolveConfig } from '../config/index.js';
+import { existingOwnConfig } from '../config/home.js';
+import { type Config, type ResolvedConfig, resolveConfig } from '../config/index.js';
+import { positiveDuration } from '../config/quantities.js';
 import { MoorageError } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
 import { whyNotRunnable } from '../upstream/process/runnable.js';
@@ -13,6 +15,9 @@ export interface ServeOptions extends ConfigOptions {
   readonly auth: boolean;
   readonly catalog: boolean;
   readonly logLevel: string;
+  readonly exitWhenIdle?: string;
+  /** Started by `moorage connect`, whose processes bring their own servers. */
+  readonly onDemand?: boolean;
 }
 
 /** The servers that are sure to fail, so that the user hears of them before a client does. */
@@ -25,12 +30,22 @@ function problemsOf({ servers, unavailable }: ResolvedConfig): Map<string, strin
   return problems;
 }
 
-export async function serve(command: readonly string[], options: ServeOptions): Promise<void> {
-  const config = configToServe(command, options);
+function idleLimit(text: string | undefined): number | undefined {
+  const { data, error } = positiveDuration.optional().safeParse(text);
+  if (error) throw new MoorageError('INVALID_ARGUMENT', `--exit-when-idle ${error.issues[0]?.message}`);
+  return data;
+}
+
+export async function serve(command: readonly string[], given: ServeOptions): Promise<void> {
+  const { onDemand } = given;
+  const file = given.config ?? (onDemand || command.length > 0 ? undefined : existingOwnConfig());
+  const options = { ...given, config: file };
+  const read = (): Config => (onDemand ? { mcpServers: {} } : configToServe(command, options));
+  const config = read();
   const resolved = resolveConfig(config);
   const names = resolved.servers.map(({ name }) => name);
   const problems = problemsOf(resolved);
-  if (names.every((name) => problems.has(name))) {
+  if (!onDemand && names.every((name) => problems.has(name))) {
     const reasons = [...problems].map(([name, reason]) =>
       options.config ? `\n  ${name}: ${reason}` : ` ${reason}`,
     );
@@ -49,8 +64,13 @@ export async function serve(command: readonly string[], options: ServeOptions): 
     auth,
     defaultServer,
     catalogFolder: options.catalog ? undefined : false,
+    daemon: true,
+    exitWhenIdle: idleLimit(options.exitWhenIdle),
+    source: file === undefined ? undefined : { read, files: [file] },
     onEvent: logEvents(logger),
   });
+
+  if (onDemand && !gateway.isDaemon) return gateway.close();
 
   let signals = 0;
   const stop = (signal: string): void => {
@@ -59,5 +79,12 @@ export async function serve(command: readonly string[], options: ServeOptions): 
     void gateway.close(patient ? {} : { drainTimeout: 0 });
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
+  process.on('SIGHUP', () => {
+    try {
+      gateway.reload();
+    } catch {
+      // The reason has been logged as an event.
+    }
+  });
   process.stdout.write(banner(gateway, names, problems, defaultServer === undefined));
 }

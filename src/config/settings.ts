@@ -3,6 +3,9 @@ import { closedObject, filledText, flag, listOf, oneOf, text } from './fields.js
 import { count, duration, HOUR, MIB, MINUTE, positiveDuration, SECOND, size } from './quantities.js';
 import type { GatewaySettings, Settings } from './types.js';
 
+/** The most that `maxMessageBytes` can be. */
+export const MAX_MESSAGE_BYTES = 256 * MIB;
+
 export const DEFAULT_SETTINGS: Settings = {
   mode: 'isolated',
   era: 'auto',
@@ -60,7 +63,7 @@ export const settingsSchema = closedObject({
   maxQueuedEvents: count(1),
   maxQueuedBytes: size,
   // A message must fit in one string, with room for its envelope; V8's limit is about 512 MiB.
-  maxMessageBytes: size.refine((bytes) => bytes <= 256 * MIB, 'must be at most 256MiB.'),
+  maxMessageBytes: size.refine((bytes) => bytes <= MAX_MESSAGE_BYTES, 'must be at most 256MiB.'),
   catalog: flag,
   catalogLifetime: positiveDuration,
   warm: count(0),

@@ -30,6 +30,8 @@ export interface CommandTarget {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string | undefined;
+  /** Stands in for Moorage's own environment: that of the client which brought this server along. */
+  readonly hostEnv?: Readonly<Record<string, string>> | undefined;
 }
 
 /** How Moorage logs in to a remote server. Most servers need none of this. */

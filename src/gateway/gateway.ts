@@ -10,10 +10,13 @@ import { Core } from '../session/core.js';
 import { atMost } from '../time.js';
 import { Access } from './access.js';
 import { OpenResponses } from './http/open-responses.js';
+import { whenIdle } from './idle-exit.js';
 import { listen } from './listen.js';
+import { LocalSockets } from './local/local.js';
 import type { Operated } from './operator/api.js';
 import { Journal } from './operator/journal.js';
 import { pathOf } from './paths.js';
+import { type ConfigSource, Reloader } from './reloader.js';
 import { Router } from './router.js';
 import { checkToken, operatorToken } from './token.js';
 
@@ -36,10 +39,14 @@ export interface GatewayOptions extends Config {
   readonly auth?: boolean | undefined;
   /** Serves this one server at `/mcp` and `/sse`, with its names unchanged, in place of all of them merged. */
   readonly defaultServer?: string | undefined;
-  /** Gives the config afresh, for `POST /api/reload`. If it throws, the old config stays. */
-  readonly readConfig?: (() => Config) | undefined;
   /** Where the catalog is kept. Default: `catalog` in the state folder. False keeps none, for any server. */
   readonly catalogFolder?: string | false | undefined;
+  /** Where the config is read again on a reload. */
+  readonly source?: ConfigSource | undefined;
+  /** Makes this the user's daemon, which `moorage connect` and the other commands find, unless one is running. */
+  readonly daemon?: boolean | undefined;
+  /** Closes the gateway after this many milliseconds without a session. */
+  readonly exitWhenIdle?: number | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
@@ -48,13 +55,14 @@ export interface Gateway extends AsyncDisposable {
   readonly url: string;
   /** Undefined with `auth: false`. */
   readonly token: string | undefined;
+  readonly isDaemon: boolean;
   /** The MCP endpoint of one server. */
   urlOf(server: string): string;
-  /** Changed servers retire their connections; untouched ones keep theirs. A bad config changes nothing. */
-  reload(config: Config): void;
+  /** Changed servers retire their connections; untouched ones keep theirs. A bad config changes nothing, and throws. Without one, it reads its `source`. */
+  reload(config?: Config): void;
   stats(): Stats;
   /** Lets running calls finish, for up to `drainTimeout`, then stops every process and closes the port. */
-  close(options?: { readonly drainTimeout?: number }): Promise<void>;
+  close(options?: { readonly drainTimeout?: number | undefined }): Promise<void>;
 }
 
 function tokenFor({ auth = true, token }: GatewayOptions, host: string): string | undefined {
@@ -78,30 +86,31 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
   const access = new Access(host, token, () => core.config.gateway);
-  const reload = (config: Config): void => core.reload(resolveConfig(config));
+  const reloader = new Reloader(core, options.source);
   const operated: Operated = {
     core,
     journal: new Journal(core.servers),
     needsToken: token !== undefined,
     startedAt: Date.now(),
-    reload: () => {
-      if (!options.readConfig)
-        throw new MoorageError('CONFIG_INVALID', 'This gateway has no config file to reload');
-      reload(options.readConfig());
-    },
+    url: () => url,
+    configProblem: () => reloader.problem,
+    reload: () => reloader.reload(local?.projects.reloadAll()),
     // Its answer goes out first.
-    stop: () => void setImmediate(close),
+    stop: (drainTimeout) => void setImmediate(() => close({ drainTimeout })),
   };
   const router = new Router(operated, access, responses, options.defaultServer);
   const http = createServer(
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
     (req, res) => router.handle(req, res),
   );
-  const url = await listen(http, host, options.port ?? DEFAULT_PORT).catch(async (error) => {
-    // Spares start by themselves.
+  const abandon = async (error: unknown): Promise<never> => {
+    http.close();
     await core.close(0);
     throw error;
-  });
+  };
+  const url = await listen(http, host, options.port ?? DEFAULT_PORT).catch(abandon);
+  const local = options.daemon ? await LocalSockets.claim(core, url, router.operator).catch(abandon) : undefined;
+  reloader.watch();
 
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {
@@ -109,23 +118,29 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const closed = new Promise((resolve) => http.close(resolve));
     http.closeAllConnections();
     await closed;
+    await local?.hangUp(LAST_READ_MS);
   };
   // The port stays open through the drain: a running call may still need an answer from its client.
   const close: Gateway['close'] = async ({ drainTimeout } = {}) => {
     const allowed =
       drainTimeout ?? Math.max(0, ...core.servers.all.map(({ settings }) => settings.drainTimeout));
     const deadline = performance.now() + allowed;
+    reloader.stop();
+    local?.resign();
     await core.close(drainTimeout);
     await atMost(Math.max(LAST_READ_MS, deadline - performance.now()), responses.delivered());
     stopped ??= stopListening();
     await stopped;
   };
 
+  if (options.exitWhenIdle !== undefined) whenIdle(core, options.exitWhenIdle, () => void close());
+
   return {
     url,
     token,
+    isDaemon: local !== undefined,
     urlOf: (server) => url + pathOf(server),
-    reload,
+    reload: (config) => (config ? core.reload(resolveConfig(config)) : operated.reload()),
     stats: () => core.stats(),
     close,
     [Symbol.asyncDispose]: () => close(),

@@ -25,7 +25,7 @@ export class Router {
   private readonly oldSse: OldSseFront;
   private readonly browser: BrowserFront;
   private readonly core: Core;
-  private readonly operator: RequestListener;
+  readonly operator: RequestListener;
   private readonly console = lazyApp(async () => (await import('./console.js')).consoleFiles());
 
   constructor(

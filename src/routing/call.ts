@@ -160,8 +160,10 @@ export class Call extends Work implements Receiver, Cancellable {
   private failIfStateLost(): boolean {
     if (this.request.method !== 'tools/call' || this.pinned?.isOpen) return false;
     const error = this.route.server.lostState.take(this.route.owner);
-    if (error) this.fail(error);
-    return error !== undefined;
+    if (!error) return false;
+    this.route.reportState(false);
+    this.fail(error);
+    return true;
   }
 
   private settle(response: Message): void {

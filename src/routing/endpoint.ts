@@ -10,6 +10,10 @@ export interface Client extends Identity {
   readonly label: string;
   readonly audience: Audience;
   readonly onAuthorize?: AuthorizeHook | undefined;
+  /** Hears whether a server holds private state of this client. */
+  readonly onState?: ((server: string, exists: boolean) => void) | undefined;
+  /** Servers that held such state at a gateway which is gone. Each is taken out when its loss has been recorded. */
+  readonly lostStateAt?: Set<string> | undefined;
 }
 
 export type DeliverySettings = Pick<
@@ -24,5 +28,4 @@ export interface Endpoint {
   readonly events: Events;
   /** A channel without a session takes modern requests only. It holds nothing between them, and needs no closing. */
   open(client: Client): Channel;
-  serves(server: string): boolean;
 }

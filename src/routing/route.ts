@@ -178,6 +178,10 @@ export class Route implements Channel, Claim<Switchboard> {
     }
   }
 
+  reportState(exists: boolean): void {
+    this.options.onState?.(this.server.name, exists);
+  }
+
   holdsTask(taskId: unknown): boolean {
     return this.tasks.has(taskId as string);
   }

@@ -21,7 +21,11 @@ export class ServerChannel implements Channel {
   constructor(
     private readonly server: Server,
     private readonly client: Client,
-  ) {}
+  ) {
+    if (client.lostStateAt?.delete(server.name) && server.settings.onStateLoss === 'error') {
+      server.lostState.record(`session:${client.session}`, 'the Moorage process that ran it has stopped.');
+    }
+  }
 
   request(message: Message, caller: Caller): Cancellable {
     if (!this.server.events.wantsCalls) return this.filter(message, caller);

@@ -65,10 +65,6 @@ export class Server implements Endpoint {
     return new ServerChannel(this, client);
   }
 
-  serves(server: string): boolean {
-    return server === this.name;
-  }
-
   openLink(listener: LinkListener, login: LoginContext): Link {
     return this.opener(this.definition, listener, login);
   }

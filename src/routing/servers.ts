@@ -3,24 +3,22 @@ import { MoorageError } from '../errors.js';
 import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
+
 import type { CatalogStore } from './catalog/store.js';
-import { type Guest, Guests } from './guests.js';
+
 import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
 import type { ServerConnection } from './work.js';
 
 /** All servers of one pool or gateway. Two of these share nothing. */
 export class Servers {
-  readonly events = new Events();
-  readonly merged = new MergedEndpoint(this.events);
+  readonly events: Events;
+  readonly merged: MergedEndpoint;
   unavailable: ResolvedConfig['unavailable'] = [];
   private readonly byName = new Map<string, Server>();
   /** Removed from the config, with calls still running. */
   private readonly leaving = new Set<Server>();
-  private readonly guests = new Guests(
-    (definition) => this.create(definition),
-    (server) => void this.dismiss(server),
-  );
+  private readonly annexes = new Set<Servers>();
   private connectionIds = 0;
   private closed = false;
 
@@ -28,7 +26,10 @@ export class Servers {
     config: ResolvedConfig,
     private readonly open: LinkOpener = openLink,
     private readonly catalogStore?: CatalogStore,
+    private readonly parent?: Servers,
   ) {
+    this.events = parent?.events ?? new Events();
+    this.merged = new MergedEndpoint(this.events);
     this.apply(config);
   }
 
@@ -37,9 +38,9 @@ export class Servers {
     return [...this.byName.values()];
   }
 
-  /** Also guests, and servers that are on their way out. Names may repeat. */
+  /** Also those of annexes, and servers that are on their way out. Names may repeat. */
   get running(): Server[] {
-    return [...this.byName.values(), ...this.guests.all, ...this.leaving];
+    return [...this.byName.values(), ...[...this.annexes].flatMap(({ running }) => running), ...this.leaving];
   }
 
   get isClosed(): boolean {
@@ -64,10 +65,12 @@ export class Servers {
     return undefined;
   }
 
-  /** Holds a server that a client brings along. A reload of the config does not touch it. */
-  host(definition: ServerDefinition): Guest {
+  /** Servers that a client brings along. They stay until they, or these, are drained. */
+  annex(config: ResolvedConfig): Servers {
     if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
-    return this.guests.hold(definition);
+    const annex = new Servers(config, this.open, this.catalogStore, this);
+    this.annexes.add(annex);
+    return annex;
   }
 
   /**
@@ -103,11 +106,12 @@ export class Servers {
   async drain(timeout?: number): Promise<void> {
     this.closed = true;
     this.merged.listens.endAll();
-    await Promise.all(this.running.map((server) => server.drain(timeout)));
+    await Promise.all([...this.all, ...this.leaving, ...this.annexes].map((each) => each.drain(timeout)));
+    this.parent?.annexes.delete(this);
   }
 
   private create(definition: ServerDefinition): Server {
-    return new Server(definition, this.events, this.open, () => ++this.connectionIds, this.catalogStore);
+    return new Server(definition, this.events, this.open, () => ++(this.parent ?? this).connectionIds, this.catalogStore);
   }
 
   private async dismiss(server: Server): Promise<void> {

@@ -90,7 +90,10 @@ export class Switchboard implements Resource {
       this.privateState = new PrivateState(
         (params) => this.ask('tools/list', params),
         () => this.connection.lease('session', bystander('Moorage')),
-        () => this.connection.settle(),
+        () => {
+          opener.reportState(false);
+          this.connection.settle();
+        },
       );
     }
   }
@@ -265,6 +268,7 @@ export class Switchboard implements Resource {
   served(request: Message): void {
     if (request.method !== 'tools/call' || !this.privateState || !this.connection.isOpen) return;
     this.privateState.served(request.params.name);
+    this.opener?.reportState(this.privateState.exists);
     if (this.connection.closeReason !== undefined) this.recordLoss(this.connection.closeReason, undefined);
   }
 

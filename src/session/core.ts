@@ -33,10 +33,20 @@ export class Core {
     return this.sessions.open(endpoint, origin);
   }
 
+  /** Changes the gateway's own servers, or an annex. */
+  apply(servers: Servers, config: ResolvedConfig): void {
+    const changed = servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
+    if (changed.length === 0) return;
+    const endpoints = new Set<Endpoint>([
+      servers.merged,
+      ...servers.all.filter(({ name }) => changed.includes(name)),
+    ]);
+    for (const session of this.sessions) if (endpoints.has(session.endpoint)) session.listsChanged();
+    servers.events.emit({ type: 'config.reloaded', server: '*', changed });
+  }
+
   reload(config: ResolvedConfig): void {
-    const changed = this.servers.apply(config, (removed) => this.sessions.endAll('server-removed', removed));
-    for (const session of this.sessions)
-      if (changed.some((name) => session.endpoint.serves(name))) session.listsChanged();
+    this.apply(this.servers, config);
     this.sessions.limitDormant(config.gateway.maxDormantSessions);
     this.config = config;
   }

@@ -5,11 +5,14 @@ import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import type { Caller, Cancellable, Channel, Question } from '../routing/channel.js';
 import type { Destination } from './exchange.js';
+import { isSetup } from './memo.js';
 import type { Questions } from './questions.js';
 
 export interface RequestHost {
   readonly pending: List<PendingRequest>;
   readonly questions: Questions;
+  /** A request that sets the session up has succeeded. */
+  setUp(request: Message): void;
   /** The client's `initialize` failed, and it has been told. */
   handshakeFailed(response: Message): void;
 }
@@ -18,6 +21,7 @@ export interface RequestHost {
 export class PendingRequest implements Caller {
   readonly id: Bytes;
   private readonly isHandshake: boolean;
+  private readonly setup: Message | undefined;
   private entry: ListEntry<PendingRequest> | undefined;
   private call: Cancellable | undefined;
 
@@ -28,6 +32,7 @@ export class PendingRequest implements Caller {
   ) {
     this.id = request.id;
     this.isHandshake = request.method === 'initialize';
+    this.setup = isSetup(request) ? request : undefined;
   }
 
   send(channel: Channel, request: Message): void {
@@ -36,6 +41,7 @@ export class PendingRequest implements Caller {
   }
 
   answer(response: Message): void {
+    if (this.setup && response.kind === 'result') this.host.setUp(this.setup);
     this.settle(response.withId(this.id).bytes);
     if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed(response);
   }

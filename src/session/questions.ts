@@ -18,6 +18,10 @@ export class Questions {
     return this.open.size > 0;
   }
 
+  startFrom(id: number): void {
+    this.nextId = id;
+  }
+
   put(question: Question, stream: Stream): void {
     if (this.open.size >= MAX_OPEN_QUESTIONS) {
       question.refuse(`The client has ${MAX_OPEN_QUESTIONS} requests that it has not answered`);

@@ -2,16 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { MoorageError } from '../errors.js';
 import type { SessionEndReason } from '../events.js';
 import { List } from '../list.js';
-import { failure } from '../message/build.js';
+import { failure, warning } from '../message/build.js';
 import { rawAt } from '../message/edit.js';
 import { objectIn } from '../message/json.js';
 import { type Message, sameId } from '../message/message.js';
+import { readMessage } from '../message/read.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
 import type { Client, DeliverySettings, Endpoint } from '../routing/endpoint.js';
 import type { Principal } from '../routing/key.js';
 import { LIST_CHANGES } from '../routing/modern/listen-filter.js';
 import type { Attachment, Consumer, Responder } from './consumer.js';
 import { type Destination, Exchange } from './exchange.js';
+import { type Memo, MemoKeeper } from './memo.js';
 import { Outbox, type OutboxListener } from './outbox.js';
 import { PendingRequest, type RequestHost } from './pending-request.js';
 import { Presence, type PresenceListener } from './presence.js';
@@ -27,7 +29,11 @@ export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'> 
   /** The way in, for operators to read. `browser` makes it a `BrowserSession`. */
   readonly front: string;
   /** Hears of the session's end, once. */
-  readonly onEnd?: (() => void) | undefined;
+  readonly onEnd?: ((reason: SessionEndReason) => void) | undefined;
+  /** Of a session that another gateway had, and that this one carries on. */
+  readonly memo?: Memo | undefined;
+  /** Hears each change of the memo, before the client hears of its cause. */
+  readonly onMemo?: ((memo: Memo) => void) | undefined;
 };
 
 /** One client's conversation with Moorage, whatever front it came by. */
@@ -48,7 +54,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   /** What the client called itself in `initialize`. */
   clientName: string | undefined;
 
-  private readonly onEnd: (() => void) | undefined;
+  private readonly onEnd: SessionOrigin['onEnd'];
+  private readonly memo: MemoKeeper | undefined;
   protected readonly channel: Channel;
   protected handshakes = 0;
 
@@ -65,8 +72,21 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.presence = new Presence(settings, this);
     this.outbox = new Outbox(settings, this.presence, this);
     const label = `session ${this.label}`;
-    this.channel = endpoint.open({ ...origin, session: this.id, label, audience: this });
+    const { scope, principal, onAuthorize, memo, onMemo } = origin;
+    const setup = memo?.setup.map((bytes) => readMessage(bytes)) ?? [];
+    this.memo = onMemo && new MemoKeeper(onMemo, setup, memo?.stateful ?? []);
+    const state = { onState: this.memo?.onState, lostStateAt: memo && new Set(memo.stateful) };
+    this.channel = endpoint.open({
+      scope,
+      principal,
+      onAuthorize,
+      ...state,
+      session: this.id,
+      label,
+      audience: this,
+    });
     this.report('session.opened');
+    if (memo) this.carryOn(setup);
   }
 
   /** Takes messages from the client. Responses to its requests go to the main stream. */
@@ -120,7 +140,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
       reason,
     });
     this.onState(this);
-    this.onEnd?.();
+    this.onEnd?.(reason);
   }
 
   /** Tells a legacy client to list again. A modern one hears of it on its listens. */
@@ -135,6 +155,16 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   question(question: Question): void {
     if (this.state === 'live') this.questions.put(question, this.outbox.main);
     else question.refuse('The client is gone');
+  }
+
+  setUp(request: Message): void {
+    if (this.memo?.granted(request) === false) {
+      this.notification(
+        warning(
+          'This session has so many subscriptions that the latest would not outlast a restart of Moorage',
+        ),
+      );
+    }
   }
 
   handshakeFailed(_response: Message): void {
@@ -167,6 +197,13 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
       session: this.label,
       count,
     });
+  }
+
+  /** The servers may be other ones by now, and late answers to the old session's questions must match none. */
+  private carryOn(setup: readonly Message[]): void {
+    this.questions.startFrom(Date.now());
+    for (const request of setup) this.handle(request, { respond: () => {}, stream: () => this.outbox.main });
+    this.listsChanged();
   }
 
   private wake(): void {

@@ -5,7 +5,6 @@ import { isLoopback } from '../../loopback.js';
 import type { Bytes } from '../../message/bytes.js';
 import type { JsonObject } from '../../message/json.js';
 import { InvalidMessage } from '../../message/read.js';
-import type { Guest } from '../../routing/guests.js';
 import { BrowserSession } from '../../session/browser-session.js';
 import type { Core } from '../../session/core.js';
 import { FIRST_EVENT_ID, parseEventId } from '../../session/event-id.js';
@@ -113,10 +112,10 @@ export class BrowserFront {
       refuse(res, 403, refusal);
       return;
     }
-    const { server, release }: Guest =
-      name === undefined
-        ? servers.host(guestDefinition(fields.config, config))
-        : { server: servers.get(name), release: () => {} };
+    const guest = name === undefined ? guestDefinition(fields.config, config) : undefined;
+    const annex = guest && servers.annex({ ...config, servers: [guest], unavailable: [] });
+    const server = annex?.all[0] ?? servers.get(name as string);
+    const release = (): void => void annex?.drain(Infinity);
     try {
       const onAuthorize = this.logins.hookFor(req, () => session);
       const origin = { front: 'browser', principal, onAuthorize, onEnd: release };

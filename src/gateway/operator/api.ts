@@ -16,15 +16,21 @@ export interface Operated {
   readonly journal: Journal;
   readonly needsToken: boolean;
   readonly startedAt: number;
-  /** Reads the config again. Throws if it is broken, or came from no file. */
+  /** Its origin, once it listens. */
+  url(): string;
+  configProblem(): string | undefined;
+  /** Reads the config files again. Throws if one is broken, or there is none. */
   reload(): void;
-  stop(): void;
+  stop(drainTimeout: number | undefined): void;
 }
 
 const STATUSES = { UNKNOWN_SERVER: 404, INVALID_ARGUMENT: 400, CLOSED: 503 } as const;
 
 const SERVER_ACTIONS: Record<string, (server: Server) => void> = {
   restart: (server) => server.restart(),
+  kill: ({ pool }) => {
+    for (const connection of [...pool.connections]) connection.close('killed');
+  },
   pause: ({ pool }) => pool.pause(),
   resume: ({ pool }) => pool.resume(),
 };
@@ -69,6 +75,8 @@ export function operatorApi(gateway: Operated): Hono {
       now: Date.now(),
       version: VERSION,
       pid: process.pid,
+      url: gateway.url(),
+      configProblem: gateway.configProblem(),
       startedAt,
       isDraining: core.servers.isClosed,
       needsToken,
@@ -141,7 +149,7 @@ export function operatorApi(gateway: Operated): Hono {
     return done(c);
   });
   api.post('/stop', (c) => {
-    gateway.stop();
+    gateway.stop(c.req.query('now') === undefined ? undefined : 0);
     return done(c);
   });
   return api;

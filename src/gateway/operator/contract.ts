@@ -38,6 +38,9 @@ export interface Status {
   readonly now: number;
   readonly version: string;
   readonly pid: number;
+  readonly url: string;
+  /** Why the config file was not taken in, if it was not. */
+  readonly configProblem: string | undefined;
   readonly startedAt: number;
   readonly isDraining: boolean;
   readonly needsToken: boolean;
@@ -163,7 +166,7 @@ export interface Sample {
 }
 
 // Actions answer 204:
-//   POST /api/servers/NAME/restart | pause | resume      DELETE /api/connections/ID      DELETE /api/sessions/LABEL
+//   POST /api/servers/NAME/restart | pause | resume | kill  DELETE /api/connections/ID      DELETE /api/sessions/LABEL
 //   PUT | DELETE /api/capture                            POST /api/reload | stop
 /** Every failure. */
 export interface Refusal {

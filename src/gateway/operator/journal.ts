@@ -34,6 +34,10 @@ export class Journal {
       this.log(event, 'moorage', event.pid === undefined ? 'Opened' : `Started process ${event.pid}`);
     } else if (event.type === 'connection.closed') {
       this.noteClose(event, event.reason, event.error);
+    } else if (event.type === 'config.reloaded') {
+      this.log({ ...event, connection: 0 }, 'moorage', `Reloaded. Changed: ${event.changed.join(', ')}`);
+    } else if (event.type === 'config.rejected') {
+      this.log({ ...event, connection: 0 }, 'moorage', `The old config stays in use. ${event.error}`);
     }
   }
 

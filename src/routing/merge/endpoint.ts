@@ -44,10 +44,6 @@ export class MergedEndpoint implements Endpoint {
     return new Merge(this, client);
   }
 
-  serves(): boolean {
-    return true;
-  }
-
   directoryFor(client: Client): Directory {
     if (!client.isSessionless) return new Directory();
     const key = identityOf(client);

@@ -44,7 +44,7 @@ export class ServerProcess {
 
   /** Never throws: a failure to spawn goes to `listener.ended`. */
   constructor(target: CommandTarget, options: { inheritEnv: boolean }, listener: ProcessListener) {
-    const env = childEnvironment(target.env, options.inheritEnv);
+    const env = childEnvironment(target.env, options.inheritEnv, target.hostEnv);
     const secrets = new Secrets(env, target.args);
     const failed = (error: unknown): void => void this.#end(secrets.mask(explainSpawnFailure(error, target)));
     this.#listener = listener;

@@ -1,0 +1,173 @@
+import { isUtf8 } from 'node:buffer';
+import type { Socket } from 'node:net';
+import { MAX_MESSAGE_BYTES } from '../../config/settings.js';
+import { MoorageError, messageOf } from '../../errors.js';
+import type { SessionEndReason } from '../../events.js';
+import { failure, rpcError } from '../../message/build.js';
+import { type Bytes, decodeJson, encodeJson, jsonArray } from '../../message/bytes.js';
+import { type LineListener, LineSplitter } from '../../message/lines.js';
+import type { Message } from '../../message/message.js';
+import { InvalidMessage, readMessages } from '../../message/read.js';
+import { PARSE_ERROR } from '../../message/rpc-codes.js';
+import type { Consumer, Responder } from '../../session/consumer.js';
+import type { Core } from '../../session/core.js';
+import type { Session } from '../../session/session.js';
+import type { Member, Projects } from './projects.js';
+import { type Hello, NOTE, type Note, PROTOCOL_VERSION } from './protocol.js';
+
+/** Written but unsent bytes past which the client counts as backed up. */
+const BUFFER_BYTES = 256 * 1024;
+const NO_ID = 'null' as Bytes;
+
+/** The daemon's end of one `moorage connect`: a session that lasts exactly as long as the socket. */
+export class StdioFront implements LineListener, Consumer, Member {
+  readonly resumable = false;
+  hello!: Hello;
+  private session: Session | undefined;
+  private isOutgrown = false;
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly core: Core,
+    private readonly projects: Projects,
+  ) {
+    const lines = new LineSplitter(MAX_MESSAGE_BYTES, this);
+    socket.on('data', (chunk: Buffer) => socket.writable && lines.push(chunk));
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      this.session?.end('client');
+      projects.leave(this);
+    });
+  }
+
+  line(bytes: Bytes): void {
+    const { session } = this;
+    if (!session) {
+      if (this.socket.writable) this.greet(bytes);
+      return;
+    }
+    try {
+      if (!isUtf8(Buffer.from(bytes, 'latin1')))
+        throw new InvalidMessage('The line is not UTF-8', PARSE_ERROR);
+      this.receive(session, readMessages(bytes));
+    } catch (error) {
+      if (!(error instanceof InvalidMessage)) throw error;
+      this.write(rpcError({ code: error.rpcCode, message: error.message }).withId(idIn(bytes)).bytes);
+    }
+  }
+
+  oversized(): void {
+    const error = new MoorageError(
+      'MESSAGE_TOO_LARGE',
+      `A message may be at most ${MAX_MESSAGE_BYTES} bytes`,
+    );
+    this.write(failure(error).withId(NO_ID).bytes);
+  }
+
+  write(bytes: Bytes): boolean {
+    const { socket } = this;
+    if (!bytes || !socket.writable) return true;
+    // What one turn of the event loop writes goes out together.
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(this.flush);
+    }
+    socket.write(`${bytes}\n`, 'latin1');
+    return socket.writableLength < BUFFER_BYTES;
+  }
+
+  end(): void {}
+
+  warn(message: string): void {
+    this.note({ type: 'warning', message });
+  }
+
+  outgrown(): void {
+    this.isOutgrown = true;
+    this.flush();
+  }
+
+  private readonly flush = (): void => {
+    this.socket.uncork();
+    if (this.isOutgrown && this.session?.pending.size === 0) this.socket.end();
+  };
+
+  private greet(bytes: Bytes): void {
+    try {
+      this.hello = decodeJson(bytes) as Hello;
+      this.open(this.hello);
+    } catch (error) {
+      const code = error instanceof MoorageError ? error.code : 'INVALID_ARGUMENT';
+      this.note({
+        type: 'refusal',
+        code,
+        message: error instanceof SyntaxError ? 'Not JSON' : messageOf(error),
+      });
+      this.socket.end();
+    }
+  }
+
+  private open({ version, server, memo }: Hello): void {
+    if (version !== PROTOCOL_VERSION) {
+      throw new MoorageError(
+        'CONFIG_INVALID',
+        'The daemon is of another version of Moorage. Run "moorage stop"',
+      );
+    }
+    const servers = this.projects.join(this);
+    if (servers === this.core.servers && servers.all.length + servers.unavailable.length === 0) {
+      throw new MoorageError(
+        'CONFIG_INVALID',
+        'There are no servers. Add --config FILE, or run "moorage init"',
+      );
+    }
+    const session = this.core.openSession(server === undefined ? servers.merged : servers.get(server), {
+      front: 'stdio',
+      memo,
+      onMemo: (changed) => this.note({ type: 'memo', memo: changed }),
+      onEnd: (reason) => this.ended(reason),
+    });
+    this.session = session;
+    this.note({ type: 'welcome' });
+    if (server === undefined) {
+      for (const { name, reason } of servers.unavailable)
+        this.warn(`Server "${name}" is unavailable: ${reason}`);
+    }
+    const attachment = session.listen(this);
+    this.socket.on('drain', () => attachment.drained());
+  }
+
+  private receive(session: Session, read: Message | Message[]): void {
+    if (!Array.isArray(read)) session.receive([read]);
+    else if (read.some(({ kind }) => kind === 'request')) session.exchange(read, this.batchResponder());
+    else session.receive(read);
+  }
+
+  private batchResponder(): Responder {
+    return {
+      resumable: false,
+      canStream: false,
+      write: (bytes) => this.write(bytes),
+      end: () => {},
+      reply: (responses) => responses.length > 0 && this.write(jsonArray(responses)),
+    };
+  }
+
+  private ended(reason: SessionEndReason): void {
+    if (reason !== 'client') this.note({ type: 'farewell' });
+    this.socket.end();
+  }
+
+  private note(note: Note): void {
+    this.write(`${NOTE}${encodeJson(note)}` as Bytes);
+  }
+}
+
+/** A stream has no other way to say which request was refused. */
+function idIn(bytes: Bytes): Bytes {
+  try {
+    return (readMessages(bytes, false) as Partial<Message>).id || NO_ID;
+  } catch {
+    return NO_ID;
+  }
+}

@@ -1,0 +1,126 @@
+import { expect, test } from 'vitest';
+import { fixture, jsonOf, textOf } from '../support/fixture.js';
+import { gatewayFor, TOKEN } from '../support/gateway.js';
+import { isAlive } from '../support/processes.js';
+
+async function operated(settings = {}, others = {}) {
+  const server = fixture(settings);
+  const started = await gatewayFor({ main: server.config, ...others });
+  const send = (method: string, path: string) =>
+    fetch(`${started.gateway.url}/api${path}`, {
+      method,
+      headers: { 'x-mcp-remote-auth': `Bearer ${TOKEN}` },
+    });
+  return { ...started, server, send, get: async (path: string) => (await send('GET', path)).json() };
+}
+
+test("status gives each server's true state, and no argument of its command", async () => {
+  const broken = fixture({}, '--exit-at-start', 'no licence').config;
+  const { get, connect } = await operated({}, { broken, off: { unavailable: 'KEY is not set' } });
+  await expect(connect('broken')).rejects.toThrow();
+  await expect
+    .poll(async () => (await get('/status')).servers)
+    .toMatchObject([
+      { name: 'main', state: 'stopped', target: process.execPath, path: '/mcp/main' },
+      {
+        state: 'failing',
+        problem: expect.stringContaining('no licence'),
+        lastExit: { reason: 'start-failed' },
+      },
+      { name: 'off', state: 'unavailable', problem: 'KEY is not set' },
+    ]);
+  expect(JSON.stringify(await get('/status'))).not.toContain('--exit-at-start');
+});
+
+test('a kill fails the running call, counts as the news of lost state, and ends the timeline', async () => {
+  const { get, send, connect, server } = await operated();
+  const client = await connect();
+  await client.call('count');
+  const running = client.call('wait', { name: 'never' }).catch((error) => error);
+  await expect.poll(() => server.calls('wait')).toHaveLength(1);
+  const [{ id, pid, leases }] = (await get('/connections')).items;
+  expect(leases).toContainEqual(expect.objectContaining({ kind: 'call', work: 'tools/call wait' }));
+  expect((await send('DELETE', `/connections/${id}`)).status).toBe(204);
+  expect(await running).toMatchObject({
+    message: expect.stringContaining('killed'),
+    data: { outcome: 'unknown' },
+  });
+  await expect
+    .poll(async () => (await get('/connections')).items)
+    .toMatchObject([{ id, state: 'closed', ending: { reason: 'killed' } }]);
+  expect((await get('/connections')).items[0].timeline.map(({ state }) => state)).toEqual([
+    'starting',
+    'busy',
+    'closing',
+    'closed',
+  ]);
+  expect([isAlive(pid), textOf(await client.call('count'))]).toEqual([false, '1']);
+});
+
+test('a session is listed without its id, and once ended gives 404 and frees its process', async () => {
+  const { get, send, connect } = await operated();
+  const client = await connect();
+  const { pid } = jsonOf(await client.call('inspect'));
+  const page = await get('/sessions');
+  expect(page).toMatchObject({ total: 1, items: [{ server: 'main', front: 'http', state: 'detached' }] });
+  expect(page.items[0].reapsAt).toBeGreaterThan(page.now);
+  expect(JSON.stringify(page)).not.toContain(client.sessionId);
+  await send('DELETE', `/sessions/${page.items[0].label}`);
+  expect((await client.start('count').done).status).toBe(404);
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});
+
+test('promise 1: a pause lets a running call finish, and a call that waits too long never runs', async () => {
+  const { send, connect, server } = await operated({ acquireTimeout: 100 });
+  const client = await connect();
+  const running = client.call('sleep', { ms: 400 });
+  await expect.poll(() => server.calls('sleep')).toHaveLength(1);
+  await send('POST', '/servers/main/pause');
+  await expect(client.call('count')).rejects.toMatchObject({
+    message: expect.stringContaining('paused'),
+    data: { outcome: 'not-sent' },
+  });
+  expect(jsonOf(await running).pid).toBe(server.pids()[0]);
+  expect(server.calls('count')).toEqual([]);
+});
+
+test('calls are listed while someone looks, and their payloads only during a capture', async () => {
+  const { get, send, connect } = await operated();
+  const client = await connect();
+  await get('/calls');
+  await client.call('echo', { text: 'private' });
+  await client.call('fail').catch(() => {});
+  await send('PUT', '/capture');
+  await client.call('big', { bytes: 200_000 });
+  const { items, next } = await get('/calls');
+  expect(items).toMatchObject([
+    { name: 'echo', outcome: 'ok', hasPayloads: false },
+    { name: 'fail', outcome: 'error' },
+    { name: 'big', hasPayloads: true },
+  ]);
+  expect((await get('/calls?outcome=error')).items).toHaveLength(1);
+  expect((await get(`/calls?after=${next}`)).items).toEqual([]);
+  expect((await get(`/calls/${next}`)).response).toHaveLength(64 * 1024);
+  await send('DELETE', '/capture');
+  expect((await send('GET', `/calls/${next}`)).status).toBe(404);
+  const total = async (key) =>
+    (await get('/series?server=main')).reduce((sum, sample) => sum + sample[key], 0);
+  await expect.poll(async () => [await total('calls'), await total('errors')]).toEqual([3, 1]);
+});
+
+test('a bad request is refused with its cause', async () => {
+  const { send } = await operated();
+  for (const [method, path, status, cause] of [
+    ['GET', '/sessions?limit=many', 400, 'limit'],
+    ['POST', '/servers/other/restart', 404, 'Configured'],
+    ['DELETE', '/connections/7', 404, 'connection'],
+    ['POST', '/reload', 409, 'no config file'],
+    ['GET', '/elsewhere', 404, 'route'],
+  ]) {
+    const response = await send(method, path);
+    expect([response.status, (await response.json()).error.message]).toEqual([
+      status,
+      expect.stringContaining(cause),
+    ]);
+  }
+});
