@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import { existingOwnConfig } from '../config/home.js';
 import { type Config, type ResolvedConfig, resolveConfig } from '../config/index.js';
@@ -80,6 +81,8 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
   process.on('SIGHUP', () => {
+    // The same signal comes when the terminal closes.
+    if (process.stdout.isTTY && !isatty(1)) return stop('SIGHUP');
     try {
       gateway.reload();
     } catch {

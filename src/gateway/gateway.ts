@@ -109,7 +109,9 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     throw error;
   };
   const url = await listen(http, host, options.port ?? DEFAULT_PORT).catch(abandon);
-  const local = options.daemon ? await LocalSockets.claim(core, url, router.operator).catch(abandon) : undefined;
+  const local = options.daemon
+    ? await LocalSockets.claim(core, url, router.operator).catch(abandon)
+    : undefined;
   reloader.watch();
 
   let stopped: Promise<void> | undefined;

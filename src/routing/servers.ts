@@ -3,9 +3,7 @@ import { MoorageError } from '../errors.js';
 import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
-
 import type { CatalogStore } from './catalog/store.js';
-
 import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
 import type { ServerConnection } from './work.js';
@@ -111,7 +109,13 @@ export class Servers {
   }
 
   private create(definition: ServerDefinition): Server {
-    return new Server(definition, this.events, this.open, () => ++(this.parent ?? this).connectionIds, this.catalogStore);
+    return new Server(
+      definition,
+      this.events,
+      this.open,
+      () => ++(this.parent ?? this).connectionIds,
+      this.catalogStore,
+    );
   }
 
   private async dismiss(server: Server): Promise<void> {

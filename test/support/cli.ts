@@ -9,7 +9,7 @@ import { TOKEN } from './gateway.js';
 import { HttpClient } from './http-client.js';
 import { descendantsOf, isAlive } from './processes.js';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 export interface CliOptions {
   /** Laid over a scratch `MOORAGE_HOME` and a fixed `MOORAGE_TOKEN`; `undefined` unsets. */
@@ -18,12 +18,14 @@ export interface CliOptions {
   command?: readonly string[];
   /** Leaves a daemon's catalog on. Without it, a handshake starts a process. */
   catalog?: boolean;
+  cwd?: string;
 }
 
 /** Starts the `moorage` command. If it is still running when the test ends, it is stopped and must leave nothing. */
-export function startCli(args: string[], { env, command = [process.execPath, MAIN] }: CliOptions = {}) {
+export function startCli(args: string[], { env, cwd, command = [process.execPath, MAIN] }: CliOptions = {}) {
   const child = spawn(command[0], [...command.slice(1), ...args], {
     env: { ...process.env, MOORAGE_HOME: scratch(), MOORAGE_TOKEN: TOKEN, ...env },
+    cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const pid = child.pid as number;
