@@ -35,8 +35,8 @@ export class Api {
     return sessionId;
   }
 
-  async send(sessionId: string, message: object): Promise<void> {
-    await this.post('send', { sessionId, message });
+  async send(sessionId: string, message: object, key: string): Promise<void> {
+    await this.post('send', { sessionId, key, message });
   }
 
   /** Outlives the page, and never fails: the grace ends a session whose disconnect is lost. */
@@ -66,7 +66,12 @@ export class Api {
       ...init,
       headers: secret ? { ...headers, 'x-mcp-remote-auth': `Bearer ${secret}` } : headers,
     }).catch((cause: unknown) => {
-      const message = `Cannot reach the gateway at ${this.base}: ${messageOf(cause)}`;
+      // A browser hides a refused origin behind the same error as a dead network.
+      const isForeign = new URL(this.base).origin !== location.origin;
+      const hint = isForeign
+        ? `. If it is running, "moorage.allowedOrigins" may lack ${location.origin}`
+        : '';
+      const message = `Cannot reach the gateway at ${this.base}: ${messageOf(cause)}${hint}`;
       throw new MoorageError('UNREACHABLE', message, { outcome: 'unknown', cause });
     });
     if (!response.ok) throw await refusalIn(response);

@@ -50,6 +50,7 @@ export class Conversation {
   private readonly questions = new Set<Id>();
   private handshake: RpcMessage | undefined;
   private greeting: Handover['greeting'];
+  private keys = 0;
 
   constructor(
     private readonly deliver: (message: RpcMessage) => void,
@@ -65,6 +66,11 @@ export class Conversation {
     this.greeting = greeting;
     for (const id of questions) this.questions.add(id);
     return questions.map((id) => errorResponse(id, reason));
+  }
+
+  /** A name for a message that no other page gives. */
+  nextKey(): string {
+    return this.marked(++this.keys);
   }
 
   /** The client has handed over a message, which may have to wait. */
@@ -90,10 +96,15 @@ export class Conversation {
     };
   }
 
-  /** What became of the message that `outbound` gave. `no-session` means that it can go to the next one. */
-  posted({ id, method }: RpcMessage, outcome: 'taken' | 'no-session' | 'failed'): void {
+  /**
+   * What became of the message that `outbound` gave. After `no-session` it can go to the next session;
+   * after `unsure`, only to the same one again.
+   */
+  posted({ id, method }: RpcMessage, outcome: 'taken' | 'no-session' | 'unsure' | 'failed'): void {
     if (id === undefined) return;
-    if (method === undefined) this.questions.delete(id);
+    if (outcome === 'unsure') {
+      if (method === 'initialize' && this.greeting === 'awaited') this.greeting = undefined;
+    } else if (method === undefined) this.questions.delete(id);
     else if (outcome === 'failed') this.pending.delete(id);
     else if (outcome === 'no-session' && this.pending.has(id)) this.pending.set(id, 'queued');
   }

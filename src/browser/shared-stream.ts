@@ -89,8 +89,10 @@ export class SharedStream {
   private async open(): Promise<void> {
     this.request = new AbortController();
     const { signal } = this.request;
+    const openedAt = performance.now();
     const failure = await this.read(signal).catch((error: unknown) => error);
     if (signal.aborted) return;
+    if (performance.now() - openedAt > LONGEST_RETRY_MS) this.failures = 0;
     const isFinal = failure instanceof HttpError && FINAL_STATUSES.includes(failure.status);
     const delay = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS);
     this.reopen(delay * (0.5 + Math.random() / 2));
@@ -109,7 +111,6 @@ export class SharedStream {
       onEvent: ({ id, data }) => {
         const seat = this.seats.get(SESSION_AT_END.exec(data.slice(-100))?.[1] ?? '');
         if (!seat || signal.aborted) return;
-        this.failures = 0;
         seat.cursor = id ?? seat.cursor;
         const event = parsed(data);
         if (event) seat.event(event);

@@ -7,6 +7,8 @@ import { type BrowserTransportOptions, INITIAL_STATE, type TransportState } from
 import type { StreamEvent, TransportFailure } from './wire.js';
 
 const MAX_WAITING_MESSAGES = 10_000;
+/** Between two tries the stream has come back, so waiting longer would not help. */
+const MAX_TRIES = 5;
 
 function errorOf(failure: TransportFailure): MoorageError {
   const { code, message } = failure;
@@ -40,7 +42,7 @@ export class BrowserTransport {
   private readonly name: string;
   private readonly life = new AbortController();
   private readonly conversation = new Conversation(
-    (message) => guarded(() => this.onmessage?.(message)),
+    (message) => this.inTurn(() => this.onmessage?.(message)),
     (response) => guarded(() => this.options.onLateResponse?.(response)),
   );
   private seat: Seat | undefined;
@@ -52,6 +54,7 @@ export class BrowserTransport {
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
   private wakeQueue: (() => void) | undefined;
+  private delivered: Promise<void> = Promise.resolve();
 
   constructor(private readonly options: BrowserTransportOptions) {
     this.api = new Api(options);
@@ -122,7 +125,7 @@ export class BrowserTransport {
     }
     this.isReplaceable = false;
     this.update({ sessionId, continuity });
-    if (handshake) await this.api.send(sessionId, handshake);
+    if (handshake) await this.api.send(sessionId, handshake, this.conversation.nextKey());
     this.sit(sessionId, undefined);
   }
 
@@ -154,22 +157,26 @@ export class BrowserTransport {
     this.stream = undefined;
   }
 
-  /** A message is sent again only when the gateway has said that no session took it. */
+  /** The gateway takes a key once, so a message whose 202 was lost can be sent again and still runs once. */
   private async post(message: RpcMessage): Promise<void> {
-    for (;;) {
+    const key = this.conversation.nextKey();
+    for (let tries = 1; ; tries++) {
       while (this.current.status !== 'connected' && !this.isClosed)
         await new Promise<void>((resolve) => (this.wakeQueue = resolve));
       if (this.isClosed) throw this.closedError;
       const outbound = this.conversation.outbound(message);
       if (!outbound) return;
       try {
-        await this.api.send(this.current.sessionId as string, outbound);
+        await this.api.send(this.current.sessionId as string, outbound, key);
         this.conversation.posted(message, 'taken');
         return;
       } catch (error) {
-        const isGone = (error as MoorageError).code === 'SESSION_ENDED';
-        this.conversation.posted(message, isGone ? 'no-session' : 'failed');
-        if (!isGone) throw error;
+        const { code } = error as MoorageError;
+        if (tries === MAX_TRIES || (code !== 'SESSION_ENDED' && code !== 'UNREACHABLE')) {
+          this.conversation.posted(message, 'failed');
+          throw error;
+        }
+        this.conversation.posted(message, code === 'UNREACHABLE' ? 'unsure' : 'no-session');
         this.dropped();
         this.stream?.reopen();
       }
@@ -243,10 +250,15 @@ export class BrowserTransport {
     this.update({ status: 'closed', challenge: undefined, error });
     if (error) {
       this.conversation.failAll(error);
-      guarded(() => this.onerror?.(error));
+      this.inTurn(() => this.onerror?.(error));
     }
-    guarded(() => this.onclose?.());
-    await released;
+    this.inTurn(() => this.onclose?.());
+    await Promise.all([released, this.delivered]);
+  }
+
+  /** One SDK handles a notification a tick late, and would drop the progress that arrives with its response. */
+  private inTurn(callback: () => void): void {
+    this.delivered = this.delivered.then(() => guarded(callback));
   }
 
   private update(change: Partial<TransportState>): void {

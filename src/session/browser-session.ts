@@ -6,6 +6,9 @@ import { rpcErrorOf } from '../message/read.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import { Session, type SessionOrigin } from './session.js';
 
+/** A repeat follows its original closely. */
+const REMEMBERED_KEYS = 64;
+
 const FAREWELLS: Partial<Record<SessionEndReason, string>> = {
   operator: 'An operator ended the session',
   'server-removed': 'The server was removed from the config',
@@ -19,6 +22,7 @@ const FAREWELLS: Partial<Record<SessionEndReason, string>> = {
 export class BrowserSession extends Session {
   /** Set once the terminal error is queued. The session then holds nothing but its events. */
   private endingFor: SessionEndReason | undefined;
+  private readonly keys = new Set<string>();
 
   constructor(endpoint: Endpoint, origin: SessionOrigin, onState: (session: Session) => void) {
     super(endpoint, origin, onState);
@@ -35,6 +39,14 @@ export class BrowserSession extends Session {
   /** Only a stream shows that answers can arrive, so sending leaves the grace running. */
   override receive(messages: readonly Message[]): void {
     for (const message of messages) if (!this.isOver) this.handle(message, this.outbox);
+  }
+
+  /** False for a key that was given before. Browsers repeat a POST by themselves when a reused socket resets. */
+  admits(key: string): boolean {
+    const { keys } = this;
+    if (keys.has(key)) return false;
+    if (keys.add(key).size > REMEMBERED_KEYS) keys.delete(keys.values().next().value as string);
+    return true;
   }
 
   /** Queues word of a login, which is dropped no sooner than a response. */

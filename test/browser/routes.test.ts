@@ -40,6 +40,16 @@ test('promise 6: a message passes the browser API unchanged', async () => {
   expect(stream.events.at(-1).data).toContain(params);
 });
 
+test('promise 4: a message that is posted twice under one key runs once', async () => {
+  const { open, post, server } = await browserGateway();
+  const { session, stream } = await open();
+  const message = { jsonrpc: '2.0', id: 'a', method: 'tools/call', params: { name: 'count' } };
+  for (const key of ['one', 'two', 'one'])
+    expect((await post('send', { sessionId: session.id, key, message })).status).toBe(202);
+  await answerOn(stream, await session.call('echo'));
+  expect(server.calls('count')).toHaveLength(2);
+});
+
 test('every route wants the token in a header', async () => {
   const { post, events, connect } = await browserGateway();
   const { id } = await connect();
@@ -71,6 +81,7 @@ test('bad input is refused with its cause, and the session survives', async () =
     ['send', '', /^400 .*JSON object/],
     ['send', { sessionId }, /^400 .*"message"/],
     ['send', { sessionId, message: { id: 1 } }, /^400 .*jsonrpc/],
+    ['send', { ...sized(1), key: 'k'.repeat(65) }, /^400 .*"key"/],
     ['send', sized(3000), /^413 .*maxMessageBytes \(2000\)/],
     ['send', sized(300_000), /^413 .*maxMessageBytes/],
     ['disconnect', {}, /^400 .*"sessionId"/],

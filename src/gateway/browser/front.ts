@@ -137,7 +137,7 @@ export class BrowserFront {
   }
 
   private send(caller: Caller, body: Bytes): void {
-    const { sessionId, message } = deliveryIn(body);
+    const { sessionId, key, message } = deliveryIn(body);
     const session = this.get(caller, sessionId);
     const { maxMessageBytes } = session.endpoint.settings;
     if (message.bytes.length > maxMessageBytes)
@@ -145,7 +145,7 @@ export class BrowserFront {
         'MESSAGE_TOO_LARGE',
         `The message is larger than maxMessageBytes (${maxMessageBytes})`,
       );
-    session.receive([message]);
+    if (key === undefined || session.admits(key)) session.receive([message]);
     caller.res.writeHead(202, ['Content-Length', '0']).end();
   }
 

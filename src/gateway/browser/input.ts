@@ -6,6 +6,8 @@ import { InvalidMessage, readMessage } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import { isObjectAt, locate, skipSpace, skipValue, splice } from '../../message/scan.js';
 
+const MAX_KEY_LENGTH = 64;
+
 function asJson<T>(read: () => T): T {
   try {
     return read();
@@ -28,9 +30,13 @@ export function textIn(fields: JsonObject, key: string): string {
 }
 
 /** The body of a send. Its message is cut out as bytes, so that it passes unchanged. */
-export function deliveryIn(body: Bytes): { sessionId: string; message: Message } {
+export function deliveryIn(body: Bytes): { sessionId: string; key: string | undefined; message: Message } {
   const span = asJson(() => locate(body, ['message']));
-  const sessionId = textIn(fieldsIn(span ? splice(body, span, '0') : body), 'sessionId');
+  const fields = fieldsIn(span ? splice(body, span, '0') : body);
+  const sessionId = textIn(fields, 'sessionId');
+  const key = fields.key === undefined ? undefined : textIn(fields, 'key');
+  if (key && key.length > MAX_KEY_LENGTH)
+    throw new MoorageError('INVALID_ARGUMENT', `"key" may have at most ${MAX_KEY_LENGTH} characters`);
   if (!span) throw new MoorageError('INVALID_ARGUMENT', 'The body needs "message", a JSON-RPC message');
-  return { sessionId, message: readMessage(body.slice(span.start, span.end) as Bytes) };
+  return { sessionId, key, message: readMessage(body.slice(span.start, span.end) as Bytes) };
 }

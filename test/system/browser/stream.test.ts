@@ -99,6 +99,26 @@ test('messages wait while the network is down, and one that is cancelled meanwhi
   expect(await waiting).toBe('1');
 });
 
+test.each(['before', 'after'])(
+  'promise 4: a send that fails %s it reaches the gateway is repeated, and runs once',
+  async (when) => {
+    const { openTab } = await stage();
+    const page = await openTab();
+    await page.evaluate((when) => {
+      const { fetch } = window;
+      const failed = new Set();
+      window.fetch = async (url, init) => {
+        if (!url.endsWith('/send') || failed.has(init.body)) return fetch(url, init);
+        failed.add(init.body);
+        if (when === 'after') await fetch(url, init);
+        throw new TypeError('Failed to fetch');
+      };
+    }, when);
+    await connect(page);
+    expect([await call(page, 'count'), await call(page, 'count')]).toEqual(['1', '2']);
+  },
+);
+
 test("a server that dies at start gives the page its stderr and the error, and spares the page's others", async () => {
   const { openTab, sessions } = await stage({
     main: fixture({}, '--exit-at-start', 'no such key').config,
