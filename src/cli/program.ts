@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../version.js';
 import type { CallOptions } from './call.js';
 import type { DaemonOptions } from './daemon-api.js';
+import type { InitOptions } from './init/index.js';
 import type { LoginOptions } from './login.js';
 import type { LogsOptions } from './logs.js';
 import type { KillOptions } from './operate.js';
@@ -130,6 +131,22 @@ operation('kill', "stop a server's connections now, failing their running calls"
 operation('stop', 'let running calls finish, then stop the daemon and its servers')
   .option('--now', 'do not wait for running calls')
   .action(async (options: DaemonOptions) => (await import('./operate.js')).stop(options));
+
+program
+  .command('init')
+  .description('move the servers of your editors and agents to Moorage, after showing what would change')
+  .argument(
+    '[clients...]',
+    'claude-desktop, claude-code, vscode, cursor, windsurf, gemini, codex or zed (default: all)',
+  )
+  .option('-y, --yes', 'do not ask')
+  .option('-n, --dry-run', 'only show what would change')
+  .option('--keep-names', "give each server an entry of its own, so that no tool's name changes")
+  .option('--project', "also change the current folder's project files")
+  .addOption(new Option('--undo', 'give the clients their servers back').conflicts(['keepNames', 'project']))
+  .action(async (clients: string[], options: InitOptions) =>
+    (await import('./init/index.js')).init(clients, options),
+  );
 
 program
   .command('login')

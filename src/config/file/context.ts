@@ -11,13 +11,13 @@ export interface FileContext {
   readonly project: string | undefined;
   /** `${workspaceFolder}`, and the base of relative paths: the project, else the current folder. */
   readonly workspace: string;
-  /** Gemini CLI alone expands `$NAME` in the middle of text. */
-  readonly isGemini: boolean;
+  /** Gemini CLI alone expands `$NAME` in the middle of text, and Moorage's own files never do. */
+  readonly dialect: 'gemini' | 'moorage' | 'other';
 }
 
 const CLIENT_FOLDERS = new Set(['.vscode', '.cursor', '.gemini', '.codex', '.zed', '.roo']);
 
-export function locate(file: string, cwd: string, env: Environment): Omit<FileContext, 'isGemini'> {
+export function locate(file: string, cwd: string, env: Environment): Omit<FileContext, 'dialect'> {
   const home = homedir();
   const folder = dirname(file);
   let project: string | undefined;

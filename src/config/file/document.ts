@@ -21,9 +21,9 @@ const READ_FAILURES: Readonly<Record<string, string>> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'The file is not UTF-8. Save it with that encoding.',
 };
 
-export function readText(file: string): string {
+export function readText(file: string, options: { ignoreBOM?: boolean } = {}): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { ...options, fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw fileError(file, READ_FAILURES[String((error as NodeJS.ErrnoException).code)] ?? messageOf(error));
   }

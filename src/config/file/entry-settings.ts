@@ -46,7 +46,7 @@ function timeoutInMs(
   context: FileContext,
 ): number | undefined {
   if (timeout === undefined) return undefined;
-  if (context.isGemini) return capped(timeout);
+  if (context.dialect === 'gemini') return capped(timeout);
   if ('autoApprove' in raw || 'alwaysAllow' in raw || timeout < SECOND) return capped(timeout * SECOND);
   if (timeout > HOUR_IN_SECONDS) return capped(timeout);
   throw new ConfigProblem(

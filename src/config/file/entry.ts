@@ -45,7 +45,7 @@ export function readEntry(value: unknown, path: KeyPath, context: FileContext): 
 }
 
 /** Lifts Zed's `command: { path, args, env }` and a nested `transport`, and drops what serializers left null. */
-function flatten(raw: Table): Table {
+export function flatten(raw: Table): Table {
   const { command, transport } = raw;
   const flat = {
     ...raw,

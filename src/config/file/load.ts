@@ -3,9 +3,10 @@ import type { Config, MoorageConfig, ServerConfig } from '../config.js';
 import { isTable, table } from '../fields.js';
 import { ConfigProblem, check } from '../problem.js';
 import { moorageSchema } from '../settings.js';
-import { type Environment, locate } from './context.js';
-import { fileError, readText } from './document.js';
+import { type Environment, type FileContext, locate } from './context.js';
+import { type Document, fileError, readText } from './document.js';
 import { readEntry } from './entry.js';
+import { isOwnFormat } from './format.js';
 import { parseJson } from './json.js';
 import { type ListedEntry, listEntries } from './sections.js';
 import { parseToml } from './toml.js';
@@ -21,6 +22,14 @@ export interface LoadOptions {
 const JSON_EXAMPLE = '{ "mcpServers": { "NAME": { "command": "PROGRAM", "args": [] } } }';
 const TOML_EXAMPLE = 'a table [mcp_servers.NAME] with command = "PROGRAM"';
 
+export function isToml(file: string): boolean {
+  return extname(file).toLowerCase() === '.toml';
+}
+
+export function parseDocument(text: string, file: string): Document {
+  return isToml(file) ? parseToml(text, file) : parseJson(text, file);
+}
+
 /**
  * Reads the config file of any common MCP client, and expands its variables.
  * An entry that cannot run comes back as `{ unavailable: reason }`, and a disabled one is left out.
@@ -29,21 +38,22 @@ const TOML_EXAMPLE = 'a table [mcp_servers.NAME] with command = "PROGRAM"';
 export function loadConfig(path: string, options: LoadOptions = {}): Config {
   const cwd = resolve(options.cwd ?? '.');
   const file = resolve(cwd, path);
-  const isToml = extname(file).toLowerCase() === '.toml';
-  const advice = `Add a server, as in ${isToml ? TOML_EXAMPLE : JSON_EXAMPLE}.`;
+  const advice = `Add a server, as in ${isToml(file) ? TOML_EXAMPLE : JSON_EXAMPLE}.`;
 
   const text = readText(file);
   if (text.trim() === '') throw fileError(file, `The file is empty. ${advice}`);
-  const document = isToml ? parseToml(text, file) : parseJson(text, file);
+  const document = parseDocument(text, file);
 
   try {
     const root = check(table(`an object, such as ${JSON_EXAMPLE}`), document.value, []);
+    const isOwn = isOwnFormat(root);
     refuseTopLevelTypos(root);
     check(moorageSchema.optional(), root.moorage, ['moorage']);
     const entries = listEntries(root, cwd);
     if (entries.length === 0) throw fileError(file, `The file has no servers. ${advice}`);
 
-    const context = { ...locate(file, cwd, options.env ?? process.env), isGemini: isGemini(file, entries) };
+    const dialect = isOwn ? 'moorage' : dialectOf(file, entries);
+    const context: FileContext = { ...locate(file, cwd, options.env ?? process.env), dialect };
     const servers = entries.flatMap(({ name, value, path, isWanted }): [string, ServerConfig][] => {
       const server = isWanted && readEntry(value, path, context);
       if (!server) return [];
@@ -58,7 +68,7 @@ export function loadConfig(path: string, options: LoadOptions = {}): Config {
 }
 
 /** Gemini CLI shares its top key with other clients, so its folder or its own keys give it away. */
-function isGemini(file: string, entries: readonly ListedEntry[]): boolean {
-  if (basename(dirname(file)) === '.gemini') return true;
-  return entries.some(({ value }) => isTable(value) && ('httpUrl' in value || 'trust' in value));
+function dialectOf(file: string, entries: readonly ListedEntry[]): 'gemini' | 'other' {
+  const hasItsKeys = entries.some(({ value }) => isTable(value) && ('httpUrl' in value || 'trust' in value));
+  return hasItsKeys || basename(dirname(file)) === '.gemini' ? 'gemini' : 'other';
 }

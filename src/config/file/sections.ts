@@ -56,6 +56,6 @@ function refuseMisspeltSection(root: Table): void {
   }
 }
 
-function valueAt(root: Table, path: KeyPath): unknown {
+export function valueAt(root: Table, path: KeyPath): unknown {
   return path.reduce<unknown>((value, key) => (isTable(value) ? value[key] : undefined), root);
 }

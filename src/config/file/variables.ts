@@ -4,7 +4,7 @@ import type { FileContext } from './context.js';
 
 /** `$${` (an escape), `${...}` with one level of nesting, or `$NAME`. */
 const REFERENCE = /\$\$\{|\$\{((?:\$\{[^{}]*\}|[^{}])*)\}|\$([A-Za-z_]\w*)/g;
-const VARIABLE = /^(env:)?([A-Za-z_][\w()]*)(?::-(.*))?$/s;
+const VARIABLE = /^(env:)?([A-Za-z_][\w()]*)(?:(:?-)(.*))?$/s;
 const EDITOR_VALUE = /^(?:input|command|config|workspaceFolder):[^-=?+]/;
 const ONLY_A_BARE_VARIABLE = /^(?:Bearer )?\$[A-Z_][A-Z\d_]*$/;
 const SHELL = /(?:^|[/\\])(?:ba|da|z|k|a)?sh(?:\.exe)?$/;
@@ -70,7 +70,9 @@ export class Expander {
   /** Passwords and scripts hold `$` too, so outside Gemini's files only an unmistakable use counts. */
   #bare(name: string, template: string, key: KeyPath, rules: Rules): string | undefined {
     const standsAlone = rules.isValue && ONLY_A_BARE_VARIABLE.test(template);
-    if (!this.#context.isGemini) return standsAlone ? this.optional(name) : undefined;
+    const { dialect } = this.#context;
+    if (dialect === 'moorage') return undefined;
+    if (dialect === 'other') return standsAlone ? this.optional(name) : undefined;
     if (rules.isDeferred?.(name)) return undefined;
     return standsAlone ? this.required(name, key) : this.optional(name);
   }
@@ -79,8 +81,9 @@ export class Expander {
     const builtIn = this.#builtIn(body);
     if (builtIn !== undefined) return builtIn;
 
-    const [, prefix, name, fallback] = VARIABLE.exec(body) ?? [];
-    if (name === undefined) {
+    const [, prefix, name, operator, fallback] = VARIABLE.exec(body) ?? [];
+    // Without the prefix, `${my-name}` is more likely a placeholder than a variable with a default.
+    if (name === undefined || (operator === '-' && !prefix)) {
       if (EDITOR_VALUE.test(body)) {
         this.obstacles.add(
           `${formatPath(key)} uses \${${body}}, which only an editor can fill in. Use \${env:NAME} instead.`,
@@ -90,7 +93,8 @@ export class Expander {
     }
     if (!prefix && rules.isDeferred?.(name)) return undefined;
     if (fallback === undefined) return this.required(name, key);
-    return this.optional(name) || this.text(fallback, key);
+    const value = this.optional(name);
+    return value === undefined || (value === '' && operator === ':-') ? this.text(fallback, key) : value;
   }
 
   #builtIn(name: string): string | undefined {
