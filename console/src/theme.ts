@@ -9,6 +9,7 @@ export const theme = createTheme({
   components: {
     Modal: { defaultProps: { ...overlay, centered: true } },
     Drawer: { defaultProps: { ...overlay, position: 'right' } },
+    Switch: { defaultProps: { withThumbIndicator: false } },
     Button: { defaultProps: { size: 'xs' } },
     ActionIcon: { defaultProps: { variant: 'subtle', color: 'gray' } },
     Tooltip: {

@@ -19,14 +19,14 @@ import { LifeBar, Timeline } from './timeline.js';
 
 const COLUMNS: readonly Column[] = [
   { title: 'Connection', width: 104 },
-  { title: 'Server', width: 130 },
+  { title: 'Server', width: 116 },
   { title: 'State', width: 100 },
   { title: 'Held by, or why it closed' },
   { title: 'PID', width: 80, isNumber: true },
   { title: 'Memory', width: 88, isNumber: true },
   { title: 'Evicted in', width: 92, isNumber: true },
-  { title: 'Life', width: 180 },
-  { title: 'Actions', width: 56, isUntitled: true },
+  { title: 'Life', width: 164 },
+  { title: 'Actions', width: 48, isUntitled: true },
 ];
 
 export function ConnectionsPage(): ReactNode {

@@ -49,7 +49,7 @@ function optionsFor({ lines, format, isWhole }: Measure, onPoint: (index?: numbe
       {
         ...axis,
         size: 54,
-        space: 28,
+        space: 22,
         grid: { stroke: colour('line'), width: 1 },
         ...(isWhole && { incrs: WHOLE_STEPS }),
         values: (_plot, ticks) => ticks.map(format),

@@ -13,8 +13,8 @@ import { Age } from '../parts/time.js';
 import type { Endpoint } from './client-config.js';
 
 const COLUMNS: readonly Column[] = [
-  { title: 'Server', width: 210 },
-  { title: 'State', width: 116 },
+  { title: 'Server', width: 176 },
+  { title: 'State', width: 112 },
   { title: 'Connections', width: 104, isNumber: true },
   { title: 'In flight', width: 90, isNumber: true },
   { title: 'Memory', width: 90, isNumber: true },

@@ -14,7 +14,7 @@ export function Heading({ title, about, children }: Props): ReactNode {
         <h1>{title}</h1>
         <p className="quiet">{about}</p>
       </div>
-      {children}
+      <div className="row">{children}</div>
     </header>
   );
 }

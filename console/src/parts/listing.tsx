@@ -4,6 +4,8 @@ import type { ReactNode } from 'react';
 import { Empty } from './empty.js';
 import { ClearFilters, type Filters, isFiltered } from './filters.js';
 
+const LEAST_WIDTH = 150;
+
 /** A column without a width shares what the others leave. */
 export interface Column {
   readonly title: string;
@@ -24,9 +26,10 @@ interface TableProps {
 
 /** Cells are plain elements and widths are fixed, so that hundreds of them can change each second. */
 export function Table({ label, columns, isDense, readsDown, children }: TableProps): ReactNode {
+  const minWidth = columns.reduce((sum, { width = LEAST_WIDTH }) => sum + width, 0);
   return (
     <div className={readsDown ? 'table-frame reads-down' : 'table-frame'}>
-      <table aria-label={label} className={isDense ? 'table dense' : 'table'}>
+      <table aria-label={label} style={{ minWidth }} className={isDense ? 'table dense' : 'table'}>
         <thead>
           <tr>
             {columns.map(({ title, width, isNumber, isUntitled }) => (

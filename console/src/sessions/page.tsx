@@ -14,17 +14,17 @@ import { StateTag } from '../parts/tag.js';
 import { Age, Countdown } from '../parts/time.js';
 
 const COLUMNS: readonly Column[] = [
-  { title: 'Session', width: 110 },
+  { title: 'Session', width: 94 },
   { title: 'Client' },
-  { title: 'Server', width: 130 },
-  { title: 'Front', width: 90 },
-  { title: 'Principal', width: 110 },
-  { title: 'State', width: 108 },
-  { title: 'In flight', width: 76, isNumber: true },
-  { title: 'Queued events', width: 124, isNumber: true },
-  { title: 'Age', width: 84, isNumber: true },
-  { title: 'Reaped in', width: 92, isNumber: true },
-  { title: 'Actions', width: 56, isUntitled: true },
+  { title: 'Server', width: 116 },
+  { title: 'Front', width: 74 },
+  { title: 'Principal', width: 90 },
+  { title: 'State', width: 102 },
+  { title: 'In flight', width: 68, isNumber: true },
+  { title: 'Queued events', width: 112, isNumber: true },
+  { title: 'Age', width: 80, isNumber: true },
+  { title: 'Reaped in', width: 84, isNumber: true },
+  { title: 'Actions', width: 48, isUntitled: true },
 ];
 
 export function SessionsPage(): ReactNode {

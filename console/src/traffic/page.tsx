@@ -19,15 +19,15 @@ import { CallDrawer } from './call-drawer.js';
 const OUTCOMES: readonly CallView['outcome'][] = ['ok', 'error', 'failed', 'cancelled'];
 
 const COLUMNS: readonly Column[] = [
-  { title: 'Time', width: 144 },
-  { title: 'Server', width: 120 },
-  { title: 'Client', width: 136 },
-  { title: 'Method', width: 150 },
+  { title: 'Time', width: 136 },
+  { title: 'Server', width: 110 },
+  { title: 'Client', width: 132 },
+  { title: 'Method', width: 124 },
   { title: 'Name' },
-  { title: 'Outcome', width: 170 },
-  { title: 'Duration', width: 88, isNumber: true },
-  { title: 'Request', width: 84, isNumber: true },
-  { title: 'Response', width: 96, isNumber: true },
+  { title: 'Outcome', width: 124 },
+  { title: 'Duration', width: 78, isNumber: true },
+  { title: 'Request', width: 76, isNumber: true },
+  { title: 'Response', width: 88, isNumber: true },
 ];
 
 export function TrafficPage(): ReactNode {
@@ -93,9 +93,11 @@ const Row = memo(({ entry: { item: call, missed }, isCapturing, choose }: RowPro
         <td>{call.server}</td>
         <td>{call.client}</td>
         <td className="mono">{call.method}</td>
-        <td className="mono">{call.name}</td>
+        <td className="mono" title={call.name}>
+          {call.name}
+        </td>
         <td className="toned" data-tone={TONES[call.outcome]}>
-          {call.outcome} {call.code}
+          {call.outcome === 'failed' ? (call.code ?? call.outcome) : `${call.outcome} ${call.code ?? ''}`}
         </td>
         <td className="number">{latency(call.durationMs)}</td>
         <td className="number quiet">{bytes(call.requestBytes)}</td>

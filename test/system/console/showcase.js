@@ -27,7 +27,7 @@ const tools = {
           power: { type: 'boolean', description: 'Whether it needs shore power.' },
           crew: { type: 'array', items: { type: 'string' } },
           size: { $ref: '#/$defs/size' },
-          note: { anyOf: [{ type: 'string' }, { type: 'null' }] },
+          note: { anyOf: [{ type: 'string' }, { type: 'null' }], default: null },
         },
         'boat',
       ),

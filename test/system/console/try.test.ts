@@ -45,6 +45,7 @@ test('a form is made from the schema, checked, and sends only what was filled in
 
   await page.getByLabel('side').selectOption('starboard');
   await page.getByLabel('power').check();
+  await page.getByLabel('note').fill('Late');
   await page.getByLabel('length').fill('9.5');
   await button('Add').click();
   await page.getByLabel('crew-1').fill('Davies');
@@ -53,6 +54,7 @@ test('a form is made from the schema, checked, and sends only what was filled in
   expect(await sent()).toMatchObject({
     side: 'starboard',
     power: true,
+    note: 'Late',
     crew: ['Davies'],
     size: { length: 9.5 },
   });
@@ -60,7 +62,7 @@ test('a form is made from the schema, checked, and sends only what was filled in
 
 test('arguments can be written as JSON, whatever the schema says', async () => {
   const { page, main, button, result } = await tryIt();
-  await page.getByText('Edit as JSON').click();
+  await page.getByLabel('Edit as JSON').check();
   await page.getByLabel('Arguments as JSON').fill('[]');
   await button('Run').click();
   await shows(main, 'It must be a JSON object');

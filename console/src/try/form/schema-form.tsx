@@ -6,6 +6,7 @@ import type { IconButtonProps, RJSFSchema } from '@rjsf/utils';
 import { ArrowDown, ArrowUp, type LucideIcon, Plus, X } from 'lucide-react';
 import { type ComponentType, type ReactNode, useId, useMemo } from 'react';
 import type { Values } from '../offers.js';
+import { tidySchema, tidyValues } from './tidy.js';
 import { validator } from './validator.js';
 
 export interface FormProps {
@@ -55,8 +56,7 @@ const DEFAULTS: RjsfProps['experimental_defaultFormStateBehavior'] = {
 
 export function SchemaForm({ schema, values, onChange, onSubmit, children }: FormProps): ReactNode {
   const id = useId();
-  // The heading above the form says what the root's title would.
-  const root = useMemo(() => ({ ...schema, $id: undefined, title: undefined }), [schema]);
+  const root = useMemo(() => tidySchema(schema), [schema]);
   const hasFields = ['properties', 'additionalProperties', 'anyOf', 'oneOf', 'allOf', '$ref'].some(
     (keyword) => schema[keyword] === true || Object.keys(schema[keyword] ?? {}).length > 0,
   );
@@ -73,8 +73,8 @@ export function SchemaForm({ schema, values, onChange, onSubmit, children }: For
       showErrorList={false}
       noHtml5Validate
       focusOnFirstError
-      onChange={({ formData }) => onChange(formData ?? {})}
-      onSubmit={({ formData }) => onSubmit(formData ?? {})}
+      onChange={({ formData }) => onChange(tidyValues(formData ?? {}, root))}
+      onSubmit={({ formData }) => onSubmit(tidyValues(formData ?? {}, root))}
       // The errors stand beside their fields. Without a handler they would be logged too.
       onError={() => {}}
     >

@@ -27,7 +27,8 @@ function fieldError({ keyword, instanceLocation, error }: OutputUnit): RJSFValid
     .slice(1)
     .map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));
   const property = [...path, ...(missing === undefined ? [] : [missing])].map((step) => `.${step}`).join('');
-  const message = missing === undefined ? error.replace(/^Instance /, 'This ') : 'This is required.';
+  const isBlank = missing !== undefined || error.startsWith('Instance type "null"');
+  const message = isBlank ? 'This is required.' : error.replace(/^Instance /, 'This ');
   return { name: keyword, property, message, stack: `${property} ${message}` };
 }
 
