@@ -15,4 +15,7 @@ export interface Runner {
   /** The process whose CPU time and memory are reported. */
   readonly program: Program;
   round(seconds: number): Promise<Round>;
+  /** These two are not measured. */
+  beforeRound?(): Promise<void>;
+  afterRound?(): Promise<void>;
 }

@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseOptions } from './options.js';
 import { section, verdictSection } from './report.js';
 import { browserSuite } from './suites/browser.js';
+import { consoleSuite } from './suites/console.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
@@ -16,6 +17,7 @@ const benchmarks = [
   ...stallSuite,
   ...erasSuite,
   ...browserSuite,
+  ...consoleSuite,
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,

@@ -54,15 +54,18 @@ export async function runRounds(
   return figures;
 }
 
-async function sample({ program, round }: Runner, seconds: number): Promise<Sample> {
+async function sample({ program, round, beforeRound, afterRound }: Runner, seconds: number): Promise<Sample> {
+  if (beforeRound) await program.watch(beforeRound());
   const cpuBefore = cpuSeconds(program.pid);
   const generatorBefore = cpuSeconds(process.pid);
   const result = await program.watch(round(seconds), seconds);
-  return {
+  const taken = {
     ...result,
     cpuSeconds: cpuSeconds(program.pid) - cpuBefore,
     generatorSeconds: cpuSeconds(process.pid) - generatorBefore,
   };
+  await afterRound?.();
+  return taken;
 }
 
 function summarize({ contender, runner, samples }: Entry): Figures {

@@ -27,7 +27,7 @@ export function gatewayContender(gateway: Gateway): Contender {
 }
 
 /** Each round has its own sockets, since a gateway may close those that sit idle during the others' turns. */
-async function round(
+export async function round(
   sessions: readonly Endpoint[],
   tool: string,
   workload: Workload,

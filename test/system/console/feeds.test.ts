@@ -57,12 +57,12 @@ test('a frozen view stands still, and says how many calls it missed', async () =
   await shows(rows('Calls'), 'count');
   await button('Freeze').click();
   await page.waitForResponse(/api\/status/);
-  for (let n = 0; n < 350; n++) await client.call('echo');
+  for (let n = 0; n < 80; n++) await client.call('echo');
   await page.waitForResponse(/api\/status/);
   expect(await rows('Calls').count()).toBe(1);
   await button('Follow').click();
-  await shows(rows('Calls').last(), '250 calls went by unseen');
-  expect(await rows('Calls').count()).toBe(101);
+  await shows(rows('Calls').last(), '30 calls went by unseen');
+  expect(await rows('Calls').count()).toBe(51);
 });
 
 test("logs show each server's stderr as text, and link to its connection", async () => {

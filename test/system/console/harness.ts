@@ -16,7 +16,8 @@ export const showcase = (settings = {}) => ({
 
 let browser: Browser;
 beforeAll(async () => {
-  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  // The OAuth provider's login form links to a font on the web.
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
   browser = await chromium.launch({ executablePath: await which('chromium'), args });
 });
 afterAll(() => browser?.close());
