@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseOptions } from './options.js';
 import { section, verdictSection } from './report.js';
 import { browserSuite } from './suites/browser.js';
+import { connectSuite } from './suites/connect.js';
 import { consoleSuite } from './suites/console.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
@@ -18,6 +19,7 @@ const benchmarks = [
   ...erasSuite,
   ...browserSuite,
   ...consoleSuite,
+  ...connectSuite,
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,

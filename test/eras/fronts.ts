@@ -1,7 +1,10 @@
 // Every way in, behind one face. A new front is one more row of FRONTS.
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { onTestFinished } from 'vitest';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { onTestFinished, vi } from 'vitest';
 import { createPool } from '../../src/index.js';
+import { MAIN } from '../support/cli.js';
+import { scratch } from '../support/fixture.js';
 import { gatewayFor, TOKEN } from '../support/gateway.js';
 import { ACCEPT } from './modern-client.js';
 
@@ -51,6 +54,16 @@ const overHttp = (Transport, path: string, prefix?: string) => async (mcpServers
   return sdkFace(new Transport(new URL(path, gateway.url), { requestInit: { headers } }), era, prefix);
 };
 
+const overStdio = (args: string[]) => async (mcpServers, era) => {
+  const env = { MOORAGE_HOME: scratch() };
+  vi.stubEnv('MOORAGE_HOME', env.MOORAGE_HOME);
+  await gatewayFor(mcpServers, { daemon: true }).finally(() => vi.unstubAllEnvs());
+  return sdkFace(
+    new StdioClientTransport({ command: process.execPath, args: [MAIN, 'connect', ...args], env }),
+    era,
+  );
+};
+
 const BOTH = ['legacy', 'modern'];
 
 export const FRONTS: readonly Front[] = [
@@ -58,6 +71,7 @@ export const FRONTS: readonly Front[] = [
   { name: '/mcp', eras: BOTH, open: overHttp(StreamableHTTPClientTransport, '/mcp', 'main__') },
   { name: '/sse/SERVER', eras: BOTH, open: overHttp(SSEClientTransport, '/sse/main') },
   { name: '/sse', eras: BOTH, open: overHttp(SSEClientTransport, '/sse', 'main__') },
+  { name: 'connect SERVER', eras: BOTH, open: overStdio(['main']) },
   {
     name: 'pool.transport()',
     eras: BOTH,

@@ -15,6 +15,9 @@ import type { Entry } from './entry.js';
 
 /** Other files that a command line names, such as a database, may change with every call. */
 const CODE_FILE = /\.([cm]?[jt]s|py|rb|php|sh|jar|dll)$/i;
+/** Inherited variables that only tell one window or terminal from the next. With them, no entry would be found twice. */
+const PER_WINDOW =
+  /^(_|SHLVL|OLDPWD|WINDOWID|TMUX|STY|SSH_(CLIENT|CONNECTION)|WT_SESSION|VSCODE_\w+|GNOME_TERMINAL_\w+)$|_(PID|TTY|PANE|SESSION_ID|WINDOW_ID|SSE_PORT)$/;
 
 function digest(value: unknown): string {
   return createHash('sha256').update(canonicalJson(value)).digest('hex');
@@ -37,9 +40,18 @@ export class Launch {
   constructor(readonly definition: ServerDefinition) {
     const { inheritEnv, era } = definition.settings;
     this.target = definition.target as CommandTarget;
-    this.env = childEnvironment(this.target.env, inheritEnv);
+    const { env, hostEnv } = this.target;
+    this.env = childEnvironment(env, inheritEnv, hostEnv);
+    const telling = Object.entries(this.env).filter(([name]) => name in env || !PER_WINDOW.test(name));
     this.cwd = resolve(this.target.cwd ?? '');
-    this.digest = digest([VERSION, this.target.command, this.target.args, this.env, this.cwd, era]);
+    this.digest = digest([
+      VERSION,
+      this.target.command,
+      this.target.args,
+      Object.fromEntries(telling),
+      this.cwd,
+      era,
+    ]);
   }
 
   keyOf(variant: string): string {
