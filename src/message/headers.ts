@@ -4,6 +4,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { META, metaOf } from './era.js';
 import { isObject, type JsonObject, objectIn } from './json.js';
 import type { Message } from './message.js';
+import { repeatsKey } from './scan.js';
 
 /** One argument that a tool's `x-mcp-header` annotation mirrors. */
 export interface ParamHeader {
@@ -165,6 +166,10 @@ export function paramMismatch(
   params: readonly ParamHeader[],
 ): string | undefined {
   for (const { name, path } of params) {
+    // Parsers disagree on which of two values counts, so the server might not read the one that was checked.
+    if (repeatsKey(message.bytes, ['params', 'arguments', ...path])) {
+      return `Header mismatch: the argument that ${name} mirrors is given twice`;
+    }
     const problem = mismatch(name, headers[name.toLowerCase()], argumentAt(message, path), true);
     if (problem) return problem;
   }

@@ -131,6 +131,23 @@ export function locate(json: Bytes, path: readonly string[]): Span | undefined {
   return span;
 }
 
+/** Whether any key of `path` occurs twice at its level. */
+export function repeatsKey(json: Bytes, path: readonly string[]): boolean {
+  let start = skipSpace(json, 0);
+  for (const wanted of path) {
+    const found: number[] = [];
+    if (isObjectAt(json, start)) {
+      eachMember(json, start, (key, at) => {
+        if (key === wanted) found.push(at);
+        return skipValue(json, at);
+      });
+    }
+    if (found.length !== 1) return found.length > 1;
+    start = found[0] as number;
+  }
+  return false;
+}
+
 export function splice(json: Bytes, span: Span, value: string): Bytes {
   return (json.slice(0, span.start) + value + json.slice(span.end)) as Bytes;
 }

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 
-export const RUNS = { seed: 7, numRuns: 300 };
+/** `FUZZ_SEED` and `FUZZ_RUNS` make a longer search of it. */
+export const RUNS = {
+  seed: Number(process.env.FUZZ_SEED ?? 7),
+  numRuns: Number(process.env.FUZZ_RUNS ?? 300),
+};
 
 const space = fc.constantFrom('', '', '', ' ', '\t', '\n', '\r\n  ');
 const escapeAll = (text) =>
