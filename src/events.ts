@@ -20,7 +20,14 @@ export const CLOSE_REASONS = {
 export type CloseReason = keyof typeof CLOSE_REASONS;
 
 export type SessionEndReason =
-  'client' | 'operator' | 'expired' | 'handshake-failed' | 'server-gone' | 'server-removed' | 'shutdown';
+  | 'client'
+  | 'operator'
+  | 'expired'
+  | 'handshake-failed'
+  | 'moved'
+  | 'server-gone'
+  | 'server-removed'
+  | 'shutdown';
 
 /** Everything observable. `connection` and `session` are short labels, safe to log. */
 export type MoorageEvent = { readonly server: string } & (
@@ -41,6 +48,9 @@ export type MoorageEvent = { readonly server: string } & (
   /** Their `server` is `*`. */
   | { readonly type: 'config.reloaded'; readonly changed: readonly string[] }
   | { readonly type: 'config.rejected'; readonly error: string }
+  | { readonly type: 'store.down'; readonly error: string }
+  | { readonly type: 'store.up' }
+  | { readonly type: 'replica.joined' | 'replica.unreachable' | 'replica.gone'; readonly address: string }
   | { readonly type: 'state.lost'; readonly connection: number; readonly reason: CloseReason }
   | { readonly type: 'catalog.unsaved'; readonly error: string }
   | { readonly type: 'lease.long'; readonly connection: number; readonly holder: string }

@@ -21,6 +21,8 @@ function levelOf(event: MoorageEvent): Level {
     case 'connection.closed':
       return event.error === undefined ? 'info' : 'warn';
     case 'config.rejected':
+    case 'store.down':
+    case 'replica.unreachable':
     case 'state.lost':
     case 'events.dropped':
     case 'catalog.unsaved':

@@ -93,6 +93,17 @@ export interface UnavailableServerConfig extends ServerSettings {
 
 export type ServerConfig = CommandServerConfig | UrlServerConfig | UnavailableServerConfig;
 
+export interface ReplicasConfig {
+  /** The URL of the Valkey or Redis server that all replicas use. `MOORAGE_STORE_URL` overrides it. */
+  store?: string;
+  /** `HOST` or `HOST:PORT` at which the others reach this one. `MOORAGE_REPLICA_ADDRESS` overrides it. Default: where it listens. */
+  address?: string;
+  /** How long after its last sign of life a replica's sessions may be taken over. Default 5s. */
+  leaseTime?: Duration;
+  /** Keeps clusters that share one store apart. Default `moorage`. */
+  cluster?: string;
+}
+
 /** Settings that belong to no single server. */
 export interface MoorageConfig {
   /** Settings for every server that does not set its own. */
@@ -109,6 +120,8 @@ export interface MoorageConfig {
   keepAliveInterval?: Duration;
   /** How long `/mcp` waits for a slow server before it answers without it. Default 5s. */
   mergeTimeout?: Duration;
+  /** Runs this gateway as one of several behind a balancer. A reload does not change it. */
+  replicas?: ReplicasConfig;
 }
 
 /** A config as written in code. Its text is literal: only `loadConfig` expands variables. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { closedObject, filledText, flag, listOf, oneOf, text } from './fields.js';
 import { count, duration, HOUR, MIB, MINUTE, positiveDuration, SECOND, size } from './quantities.js';
+import { replicasSchema } from './replicas.js';
 import type { GatewaySettings, Settings } from './types.js';
 
 /** The most that `maxMessageBytes` can be. */
@@ -93,6 +94,7 @@ export const moorageSchema = closedObject({
   allowedOrigins: listOf(origin),
   allowBrowserConfig: flag,
   maxDormantSessions: count(0),
+  replicas: replicasSchema,
   keepAliveInterval: positiveDuration,
   mergeTimeout: positiveDuration,
 }).partial();

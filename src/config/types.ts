@@ -1,3 +1,5 @@
+import type { ReplicaFields } from './replicas.js';
+
 /** How one server is pooled. Durations are milliseconds; `Infinity` stands for no limit. */
 export interface Settings {
   readonly mode: 'isolated' | 'per-user' | 'shared';
@@ -88,6 +90,7 @@ export interface GatewaySettings {
   readonly keepAliveInterval: number;
   /** How long an endpoint over several servers waits for a slow one before it answers without it. */
   readonly mergeTimeout: number;
+  readonly replicas?: ReplicaFields;
 }
 
 /** The one shape that the rest of Moorage reads. */

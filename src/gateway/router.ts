@@ -14,6 +14,7 @@ import { refuse } from './http/refusal.js';
 import { StreamableFront } from './http/streamable.js';
 import type { Operated } from './operator/api.js';
 import { pathOf } from './paths.js';
+import type { Replicas } from './replicas.js';
 
 const FRONT_PATH = /^\/(mcp|sse)(?:\/([^?]+?))?\/?(?:\?|$)/;
 const CONSOLE_PATH = /^\/(?:assets\/[^?]+)?(?:\?|$)/;
@@ -33,17 +34,19 @@ export class Router {
     private readonly access: Access,
     responses: OpenResponses,
     private readonly defaultServer: string | undefined,
+    private readonly replicas?: Replicas,
   ) {
     const { core } = gateway;
     this.core = core;
-    this.streamable = new StreamableFront(core, responses);
-    this.oldSse = new OldSseFront(core, responses);
+    this.streamable = new StreamableFront(core, responses, replicas);
+    this.oldSse = new OldSseFront(core, responses, replicas);
     const exposure = { needsToken: gateway.needsToken, isOnLoopback: access.isOnLoopback };
-    this.browser = new BrowserFront(core, responses, exposure);
+    this.browser = new BrowserFront(core, responses, exposure, replicas);
     this.operator = lazyApp(async () => (await import('./operator/api.js')).operatorApi(gateway));
   }
 
   handle(req: IncomingMessage, res: ServerResponse): void {
+    if (this.replicas?.intercept(req, res)) return;
     const url = req.url ?? '';
     const front = FRONT_PATH.exec(url);
     const isBrowserApi = !front && url.startsWith('/api/mcp/');
@@ -57,7 +60,7 @@ export class Router {
     } else if (!front && req.method === 'GET' && CONSOLE_PATH.test(url)) {
       this.console(req, res);
     } else if (!front && req.method === 'GET' && url.split('?', 1)[0] === CALLBACK_PATH) {
-      void this.browser.logins.callback(req, res);
+      this.browser.logins.callback(req, res);
     } else if ((isBrowserApi && answerCors(req, res)) || !this.access.checkToken(req, res)) {
       return;
     } else if (isBrowserApi) {

@@ -12,6 +12,8 @@ export interface Client extends Identity {
   readonly onAuthorize?: AuthorizeHook | undefined;
   /** Hears whether a server holds private state of this client. */
   readonly onState?: ((server: string, exists: boolean) => void) | undefined;
+  /** Begins the `requestState` of its parked calls, so that any replica can tell where they wait. */
+  readonly statePrefix?: string | undefined;
   /** Servers that held such state at a gateway which is gone. Each is taken out when its loss has been recorded. */
   readonly lostStateAt?: Set<string> | undefined;
 }

@@ -14,6 +14,29 @@ export interface Position {
 /** The place before the main stream's first event. */
 export const FIRST_EVENT_ID = '0.0';
 
+/** Where a session's streams go on from. */
+export interface Bookmark {
+  /** Stream names and the main stream's numbers below this were given out by an earlier gateway. */
+  readonly floor: number;
+  readonly nextName: number;
+  readonly main: MainPlace | undefined;
+}
+
+export interface MainPlace {
+  readonly seq: number;
+  readonly cursor: string;
+  readonly missed: number;
+}
+
+const IDS_PER_GENERATION = 1e9;
+const FRESH: Bookmark = { floor: 0, nextName: 1, main: undefined };
+
+export function firstBookmark(generation: number): Bookmark {
+  if (generation === 0) return FRESH;
+  const floor = generation * IDS_PER_GENERATION;
+  return { floor, nextName: floor + 1, main: { seq: floor, cursor: `0.${floor}`, missed: 0 } };
+}
+
 /** An event id comes back in a header, so the list in it stays short. */
 const MAX_OWED_BYTES = 1024;
 

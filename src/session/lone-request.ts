@@ -4,7 +4,7 @@ import { failure } from '../message/build.js';
 import type { Bytes } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import type { Caller, Cancellable, Question } from '../routing/channel.js';
-import type { Endpoint } from '../routing/endpoint.js';
+import type { Client, Endpoint } from '../routing/endpoint.js';
 import type { Identity } from '../routing/key.js';
 import { NOBODY } from '../routing/modern/routes.js';
 import type { Attachment, Consumer } from './consumer.js';
@@ -18,12 +18,19 @@ export interface LoneResponder extends Consumer {
   replyWith(response: Message): void;
 }
 
+/** What a request's client has at a gateway that is one of several. */
+export interface Standing extends Pick<Client, 'onState' | 'statePrefix'> {
+  /** No answer goes out until this resolves. */
+  unsaved?(): Promise<void> | undefined;
+}
+
 const UNWATCHED = { attach(): void {}, detach(): void {} };
 
 /** A modern request without a session. It lives as long as its responder: there is no grace and no resumption. */
 export class LoneRequest implements Caller, Attachment, OutboxListener {
   private readonly id: Bytes;
   private call: Cancellable | undefined;
+  private standing: Standing | undefined;
   private outbox: Outbox | undefined;
   private own: Stream | undefined;
   private attachment: Attachment | undefined;
@@ -37,13 +44,28 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
     this.id = request.id;
   }
 
-  send({ principal, scope }: Identity): void {
+  send({ principal, scope }: Identity, standing?: Standing): void {
+    this.standing = standing;
     const label = scope === undefined ? 'request' : `scope ${scope}`;
-    const channel = this.endpoint.open({ principal, scope, isSessionless: true, label, audience: NOBODY });
+    const channel = this.endpoint.open({
+      principal,
+      scope,
+      isSessionless: true,
+      label,
+      audience: NOBODY,
+      onState: standing?.onState,
+      statePrefix: standing?.statePrefix,
+    });
     this.call = channel.request(this.request, this);
   }
 
   answer(response: Message): void {
+    const unsaved = this.standing?.unsaved?.();
+    if (unsaved) void unsaved.then(() => this.standing && this.deliver(response));
+    else this.deliver(response);
+  }
+
+  private deliver(response: Message): void {
     if (this.own) this.own.respond(this.id, response.withId(this.id).bytes);
     else this.responder.replyWith(response.withId(this.id));
   }
@@ -76,6 +98,7 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
 
   /** In the modern era, closing the stream is the cancellation. */
   dropped(): void {
+    this.standing = undefined;
     this.call?.cancel('The client closed its stream');
     this.attachment?.dropped();
     this.outbox?.close();

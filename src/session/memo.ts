@@ -30,9 +30,11 @@ export class MemoKeeper {
   private readonly setup = new Map<string, Bytes>();
   private readonly stateful: Set<string>;
   private bytes = 0;
+  /** Set while the latest change is on its way to wherever it is kept. */
+  unsaved: Promise<void> | undefined;
 
   constructor(
-    private readonly changed: (memo: Memo) => void,
+    private readonly changed: (memo: Memo) => unknown,
     setup: readonly Message[],
     stateful: readonly string[],
   ) {
@@ -68,6 +70,11 @@ export class MemoKeeper {
   }
 
   private report(): void {
-    this.changed({ setup: [...this.setup.values()], stateful: [...this.stateful] });
+    const saving = this.changed({ setup: [...this.setup.values()], stateful: [...this.stateful] });
+    if (!(saving instanceof Promise)) return;
+    const unsaved = saving.then(() => {
+      if (this.unsaved === unsaved) this.unsaved = undefined;
+    });
+    this.unsaved = unsaved;
   }
 }

@@ -1,7 +1,7 @@
 import type { Bytes } from '../message/bytes.js';
 import { Backlog, type BacklogLimits } from './backlog.js';
 import type { Attachment, Consumer } from './consumer.js';
-import { parseEventId } from './event-id.js';
+import { type Bookmark, firstBookmark, parseEventId } from './event-id.js';
 import type { Destination, ExchangeHost } from './exchange.js';
 import type { Departure, Presence } from './presence.js';
 import { Stream, type StreamHost } from './stream.js';
@@ -16,14 +16,28 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
   readonly backlog: Backlog;
   readonly main: Stream = new Stream(0, this, undefined);
   private readonly requestStreams = new Map<number, Stream>();
-  private nextName = 1;
+  private nextName: number;
+  private readonly floor: number;
 
   constructor(
     limits: () => BacklogLimits,
     private readonly presence: Pick<Presence, 'attach' | 'detach'>,
     private readonly listener: OutboxListener,
+    { floor, nextName, main }: Bookmark = firstBookmark(0),
   ) {
+    this.floor = floor;
+    this.nextName = nextName;
+    if (main) this.main.place = main;
     this.backlog = new Backlog(limits, (on) => listener.throttle(on));
+  }
+
+  get bookmark(): Bookmark {
+    return { floor: this.floor, nextName: this.nextName, main: this.main.place };
+  }
+
+  /** Whether `lastEventId` names a stream of requests that this outbox still has. */
+  holds(lastEventId: string): boolean {
+    return this.requestStreams.has(parseEventId(lastEventId)?.stream ?? 0);
   }
 
   /**
@@ -37,7 +51,9 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
       from.stream === 0
         ? this.main
         : (this.requestStreams.get(from.stream) ?? new Stream(from.stream, this, []));
-    const more = stream.rewind(from);
+    const more = stream.rewind(
+      from.stream === 0 && from.seq < this.floor ? { ...from, seq: this.floor } : from,
+    );
     if (more && stream !== this.main) this.requestStreams.set(from.stream, stream);
     if (!more) this.spent(stream);
     return more ? stream.attach(consumer) : 'finished';

@@ -11,6 +11,8 @@ import type { Questions } from './questions.js';
 export interface RequestHost {
   readonly pending: List<PendingRequest>;
   readonly questions: Questions;
+  /** No answer goes out while the memo lags behind what the answer would tell. */
+  readonly unsaved: Promise<void> | undefined;
   /** A request that sets the session up has succeeded. */
   setUp(request: Message): void;
   /** The client's `initialize` failed, and it has been told. */
@@ -42,7 +44,10 @@ export class PendingRequest implements Caller {
 
   answer(response: Message): void {
     if (this.setup && response.kind === 'result') this.host.setUp(this.setup);
-    this.settle(response.withId(this.id).bytes);
+    const { bytes } = response.withId(this.id);
+    const { unsaved } = this.host;
+    if (unsaved) void unsaved.then(() => this.settle(bytes));
+    else this.settle(bytes);
     if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed(response);
   }
 

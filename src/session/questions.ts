@@ -37,6 +37,10 @@ export class Questions {
     );
   }
 
+  isOpen(response: Message): boolean {
+    return this.open.has(Number(response.id));
+  }
+
   /** An answer to no open question is late, and is ignored. */
   answer(response: Message): void {
     this.take(Number(response.id))?.answer(response);

@@ -8,10 +8,11 @@ import { objectIn } from '../message/json.js';
 import { type Message, sameId } from '../message/message.js';
 import { readMessage } from '../message/read.js';
 import type { Audience, Channel, Question } from '../routing/channel.js';
-import type { Client, DeliverySettings, Endpoint } from '../routing/endpoint.js';
+import type { Client, Endpoint } from '../routing/endpoint.js';
 import type { Principal } from '../routing/key.js';
 import { LIST_CHANGES } from '../routing/modern/listen-filter.js';
 import type { Attachment, Consumer, Responder } from './consumer.js';
+import { type Bookmark, firstBookmark } from './event-id.js';
 import { type Destination, Exchange } from './exchange.js';
 import { type Memo, MemoKeeper } from './memo.js';
 import { Outbox, type OutboxListener } from './outbox.js';
@@ -32,21 +33,24 @@ export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'> 
   readonly onEnd?: ((reason: SessionEndReason) => void) | undefined;
   /** Of a session that another gateway had, and that this one carries on. */
   readonly memo?: Memo | undefined;
-  /** Hears each change of the memo, before the client hears of its cause. */
-  readonly onMemo?: ((memo: Memo) => void) | undefined;
+  /** Hears each change of the memo, before the client hears of its cause. Answers wait for a promise that it returns. */
+  readonly onMemo?: ((memo: Memo) => unknown) | undefined;
+  /** Default: a new one. */
+  readonly id?: string | undefined;
+  /** How many gateways have had the session before. It keeps their event ids apart from this one's. */
+  readonly generation?: number | undefined;
 };
 
 /** One client's conversation with Moorage, whatever front it came by. */
 export class Session implements Audience, RequestHost, PresenceListener, OutboxListener {
-  readonly id: string = randomUUID();
+  readonly id: string;
   /** Enough of the id to tell sessions apart in logs, and too little to use one. */
-  readonly label: string = this.id.slice(0, 8);
+  readonly label: string;
   state: SessionState = 'live';
   /** As the client asked for it. Empty before `initialize`. */
   protocolVersion = '';
   readonly pending = new List<PendingRequest>();
   readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
-  readonly outbox: Outbox;
   readonly principal: Principal | undefined;
   readonly presence: Presence;
   readonly front: string;
@@ -56,6 +60,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
 
   private readonly onEnd: SessionOrigin['onEnd'];
   private readonly memo: MemoKeeper | undefined;
+  /** A dormant session keeps only the place that its streams had reached. */
+  private delivery: Outbox | Bookmark;
   protected readonly channel: Channel;
   protected handshakes = 0;
 
@@ -65,12 +71,13 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     /** Hears every change of state. */
     private readonly onState: (session: Session) => void,
   ) {
-    const settings = (): DeliverySettings => endpoint.settings;
+    this.id = origin.id ?? randomUUID();
+    this.label = this.id.slice(0, 8);
     this.principal = origin.principal;
     this.front = origin.front;
     this.onEnd = origin.onEnd;
-    this.presence = new Presence(settings, this);
-    this.outbox = new Outbox(settings, this.presence, this);
+    this.presence = new Presence(() => this.endpoint.settings, this);
+    this.delivery = firstBookmark(origin.generation ?? 0);
     const label = `session ${this.label}`;
     const { scope, principal, onAuthorize, memo, onMemo } = origin;
     const setup = memo?.setup.map((bytes) => readMessage(bytes)) ?? [];
@@ -87,6 +94,23 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     });
     this.report('session.opened');
     if (memo) this.carryOn(setup);
+  }
+
+  get outbox(): Outbox {
+    if (!(this.delivery instanceof Outbox))
+      this.delivery = new Outbox(() => this.endpoint.settings, this.presence, this, this.delivery);
+    return this.delivery;
+  }
+
+  get unsaved(): Promise<void> | undefined {
+    return this.memo?.unsaved;
+  }
+
+  /** Whether the message is about a question, a request or a task that is open in this session. */
+  expects(message: Message): boolean {
+    if (message.isResponse) return this.questions.isOpen(message);
+    if (message.method !== 'notifications/cancelled') return this.channel.holdsTask(message.params.taskId);
+    return this.cancelledBy(message) !== undefined;
   }
 
   /** Takes messages from the client. Responses to its requests go to the main stream. */
@@ -182,6 +206,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.abandonWork('The client was away for too long');
     this.channel.suspend();
     this.outbox.purge();
+    this.delivery = this.outbox.bookmark;
     this.report('session.dormant');
     this.onState(this);
   }
@@ -227,21 +252,20 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     } else if (message.isResponse) {
       this.questions.answer(message);
     } else if (message.method === 'notifications/cancelled') {
-      this.cancel(message);
+      const { reason } = message.params;
+      this.cancelledBy(message)?.cancel(
+        typeof reason === 'string' ? reason : 'The client cancelled the request',
+      );
     } else if (message.method !== 'notifications/progress' || !this.questions.progress(message)) {
       this.channel.notify(message);
     }
   }
 
   /** Of requests that share an id, the oldest goes: it is the one that a client's own timeout reaches first. */
-  private cancel(notification: Message): void {
+  private cancelledBy(notification: Message): PendingRequest | undefined {
     const id = rawAt(notification, ['params', 'requestId']);
-    const { reason } = notification.params;
-    for (const request of this.pending) {
-      if (!sameId(request.id, id)) continue;
-      request.cancel(typeof reason === 'string' ? reason : 'The client cancelled the request');
-      return;
-    }
+    for (const request of this.pending) if (sameId(request.id, id)) return request;
+    return undefined;
   }
 
   protected abandonWork(reason: string): void {

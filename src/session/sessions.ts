@@ -13,6 +13,9 @@ export class Sessions {
   private readonly dormant = new Map<Session, number>();
   private timer: Timer;
 
+  /** Sees each session's origin first, and may add to it. */
+  registrar: ((endpoint: Endpoint, origin: SessionOrigin) => SessionOrigin) | undefined;
+
   constructor(private maxDormant: number) {}
 
   limitDormant(max: number): void {
@@ -30,7 +33,7 @@ export class Sessions {
 
   open(endpoint: Endpoint, origin: SessionOrigin): Session {
     const Kind = origin.front === 'browser' ? BrowserSession : Session;
-    const session = new Kind(endpoint, origin, this.track);
+    const session = new Kind(endpoint, this.registrar?.(endpoint, origin) ?? origin, this.track);
     this.byId.set(session.id, session);
     return session;
   }

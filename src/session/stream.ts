@@ -4,7 +4,7 @@ import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Backlog, QueuedEvent } from './backlog.js';
 import type { Attachment, Consumer, Topic } from './consumer.js';
-import { formatEventId, type Position } from './event-id.js';
+import { formatEventId, type MainPlace, type Position } from './event-id.js';
 import type { Departure } from './presence.js';
 
 /** A backed-up consumer that takes nothing for this long has stopped reading. A large write earns more time. */
@@ -57,6 +57,17 @@ export class Stream {
 
   get hasConsumer(): boolean {
     return this.consumer !== undefined;
+  }
+
+  /** All that a purged main stream needs to go on. */
+  get place(): MainPlace {
+    return { seq: this.seq, cursor: this.cursor, missed: this.missed };
+  }
+
+  set place({ seq, cursor, missed }: MainPlace) {
+    this.seq = seq;
+    this.cursor = cursor;
+    this.missed = missed;
   }
 
   notify(bytes: Bytes): void {

@@ -12,7 +12,7 @@ import { readBytes } from '../http/body.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { refuse } from '../http/refusal.js';
 import { queryOf } from '../paths.js';
-import type { Visit } from '../visit.js';
+import type { Caller, Replicas } from '../replicas.js';
 import { EventStream } from './event-stream.js';
 import { guestDefinition, guestRefusal } from './guest.js';
 import { deliveryIn, fieldsIn, textIn } from './input.js';
@@ -29,9 +29,6 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   OVERLOADED: 429,
   CLOSED: 503,
 };
-
-/** The body names the server or the session, so there is no endpoint yet. */
-type Caller = Omit<Visit, 'endpoint'>;
 
 export interface Exposure {
   readonly needsToken: boolean;
@@ -61,13 +58,16 @@ function checkedEventId(eventId: string): string {
 
 /** The front for web pages: POSTs speak, and a GET carries all that one session or several hear. */
 export class BrowserFront {
-  readonly logins = new Logins();
+  readonly logins: Logins;
 
   constructor(
     private readonly core: Core,
     private readonly responses: OpenResponses,
     private readonly exposure: Exposure,
-  ) {}
+    private readonly replicas: Replicas | undefined,
+  ) {
+    this.logins = new Logins(replicas);
+  }
 
   handle(caller: Caller): void {
     const { req, res } = caller;
@@ -87,18 +87,35 @@ export class BrowserFront {
 
   private post(route: string, caller: Caller, body: Bytes): void {
     if (route === 'send') {
-      this.send(caller, body);
+      const delivery = deliveryIn(body);
+      this.atOwner(caller, delivery.sessionId, body, () => this.send(caller, delivery));
       return;
     }
     const { req, res, principal } = caller;
     const fields = fieldsIn(body);
     if (route === 'connect') {
-      this.connect(caller, fields);
-      return;
+      this.atOwner(caller, undefined, body, () => this.connect(caller, fields));
+    } else if (route === 'disconnect') {
+      const id = textIn(fields, 'sessionId');
+      this.atOwner(caller, id, body, () => {
+        this.find(caller, id)?.end('client');
+        reply(res, { ok: true });
+      });
+    } else {
+      const state = textIn(fields, 'state');
+      const setReturn = (): void => {
+        this.logins.setReturn(req, principal, state, textIn(fields, 'returnTo'));
+        reply(res, { ok: true });
+      };
+      if (this.replicas) this.replicas.login(caller, state, body, () => refusing(res, setReturn));
+      else setReturn();
     }
-    if (route === 'disconnect') this.find(caller, textIn(fields, 'sessionId'))?.end('client');
-    else this.logins.setReturn(req, principal, textIn(fields, 'state'), textIn(fields, 'returnTo'));
-    reply(res, { ok: true });
+  }
+
+  /** Runs `act` unless another replica has the session. */
+  private atOwner(caller: Caller, id: string | undefined, body: Bytes | undefined, act: () => void): void {
+    if (this.replicas) this.replicas.browser(caller, id, body, () => refusing(caller.res, act));
+    else act();
   }
 
   private connect(caller: Caller, fields: JsonObject): void {
@@ -136,8 +153,7 @@ export class BrowserFront {
     return guestRefusal({ principal, hasToken: needsToken, isLocal }, this.core.config);
   }
 
-  private send(caller: Caller, body: Bytes): void {
-    const { sessionId, key, message } = deliveryIn(body);
+  private send(caller: Caller, { sessionId, key, message }: ReturnType<typeof deliveryIn>): void {
     const session = this.get(caller, sessionId);
     const { maxMessageBytes } = session.endpoint.settings;
     if (message.bytes.length > maxMessageBytes)
@@ -153,7 +169,8 @@ export class BrowserFront {
     const query = queryOf(caller.req);
     const [sessionId, sessions] = [query.get('sessionId'), query.get('sessions')];
     if (sessions) this.eventsOfSeveral(caller, sessions.split(','));
-    else if (sessionId) this.eventsOfOne(caller, this.get(caller, sessionId));
+    else if (sessionId)
+      this.atOwner(caller, sessionId, undefined, () => this.eventsOfOne(caller, this.get(caller, sessionId)));
     else throw new MoorageError('INVALID_ARGUMENT', 'The query needs "sessionId" or "sessions"');
   }
 
@@ -177,6 +194,11 @@ export class BrowserFront {
       if (!id) throw new MoorageError('INVALID_ARGUMENT', '"sessions" must be a list of ID or ID:LAST');
       cursors.set(id, checkedEventId(lastEventId));
     }
+    if (this.replicas) this.replicas.browserEvents(caller, cursors, () => this.seatAll(caller, cursors));
+    else this.seatAll(caller, cursors);
+  }
+
+  private seatAll(caller: Caller, cursors: ReadonlyMap<string, string>): void {
     const stream = new EventStream(caller.res, this.responses, true);
     for (const [id, lastEventId] of cursors) {
       const session = this.find(caller, id);

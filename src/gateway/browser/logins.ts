@@ -7,6 +7,7 @@ import type { BrowserSession } from '../../session/browser-session.js';
 import { housekeepingTimer, type Timer } from '../../time.js';
 import { type AuthorizeHook, type AuthorizeRequest, LOGIN_TIMEOUT } from '../../upstream/oauth/hook.js';
 import { queryOf } from '../paths.js';
+import type { Replicas } from '../replicas.js';
 
 export const CALLBACK_PATH = '/oauth/callback';
 
@@ -36,6 +37,10 @@ export class Logins {
   private readonly open = new Map<string, Login>();
   private readonly challenges = new WeakMap<BrowserSession, AuthChallenge>();
 
+  constructor(private readonly replicas: Replicas | undefined) {
+    replicas?.findLoginsWith((state) => this.open.has(state));
+  }
+
   challengeOf(session: BrowserSession): AuthChallenge | undefined {
     return this.challenges.get(session);
   }
@@ -62,8 +67,14 @@ export class Logins {
   }
 
   /** Anyone may come here, so a request without a known `state` changes nothing. */
-  async callback(req: IncomingMessage, res: ServerResponse): Promise<void> {
+  callback(req: IncomingMessage, res: ServerResponse): void {
     const params = queryOf(req);
+    const finish = (): void => void this.finish(params, res);
+    if (this.replicas) this.replicas.login({ req, res }, params.get('state') ?? '', undefined, finish);
+    else finish();
+  }
+
+  private async finish(params: URLSearchParams, res: ServerResponse): Promise<void> {
     const login = this.take(params.get('state') ?? '');
     if (!login)
       return showText(res, 404, 'This login is over, or never began. Go back to the page and try again.');

@@ -12,7 +12,8 @@ import {
   UNSUPPORTED_VERSION,
 } from '../../message/rpc-codes.js';
 import { malformed } from '../../routing/modern/request.js';
-import { LoneRequest, type LoneResponder } from '../../session/lone-request.js';
+import { LoneRequest, type LoneResponder, type Standing } from '../../session/lone-request.js';
+import type { Replicas } from '../replicas.js';
 import type { Visit } from '../visit.js';
 import type { OpenResponses } from './open-responses.js';
 import { refuse } from './refusal.js';
@@ -53,10 +54,12 @@ export function isModernPost(req: IncomingMessage, message: Message): boolean {
 
 /** Streamable HTTP for clients of the modern era: each POST is all there is. */
 export function postModern(
-  { req, res, endpoint, principal }: Visit,
+  visit: Visit,
   message: Message,
   responses: OpenResponses,
+  replicas: Replicas | undefined,
 ): void {
+  const { req, res } = visit;
   const { headers } = req;
   const scope = headers['moorage-scope'] as string | undefined;
   if (scope === '' || (scope?.length ?? 0) > MAX_SCOPE_LENGTH) {
@@ -67,6 +70,19 @@ export function postModern(
     res.writeHead(202, ['Content-Length', '0']).end();
     return;
   }
+  if (replicas)
+    replicas.modern(visit, message, (standing) => serve(visit, message, responses, scope, standing));
+  else serve(visit, message, responses, scope, undefined);
+}
+
+function serve(
+  { req, res, endpoint, principal }: Visit,
+  message: Message,
+  responses: OpenResponses,
+  scope: string | undefined,
+  standing: Standing | undefined,
+): void {
+  const { headers } = req;
   const responder = new ModernResponder(res, responses, { era: 'modern', canStream: acceptsStream(req) });
   const mismatch = isModern(message) && standardMismatch(headers, message);
   const error = mismatch ? rpcError({ code: HEADER_MISMATCH, message: mismatch }) : malformed(message);
@@ -76,5 +92,5 @@ export function postModern(
   }
   const request = new LoneRequest(endpoint, message, responder, headers);
   responder.await(request);
-  request.send({ principal, scope });
+  request.send({ principal, scope }, standing);
 }

@@ -1,4 +1,5 @@
 import type { Core } from '../../session/core.js';
+import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
 import type { OpenResponses } from './open-responses.js';
@@ -10,6 +11,7 @@ export class OldSseFront {
   constructor(
     private readonly core: Core,
     private readonly responses: OpenResponses,
+    private readonly replicas: Replicas | undefined,
   ) {}
 
   handle(visit: Visit): void {
@@ -40,10 +42,14 @@ export class OldSseFront {
       return;
     }
     readBody(req, res, endpoint.settings.maxMessageBytes, (body) => {
-      const session = findSession(this.core, visit, id);
-      if (!session) return;
-      session.receive(Array.isArray(body) ? body : [body]);
-      res.writeHead(202, ['Content-Length', '0']).end();
+      const deliver = (): void => {
+        const session = findSession(this.core, visit, id);
+        if (!session) return;
+        session.receive(Array.isArray(body) ? body : [body]);
+        res.writeHead(202, ['Content-Length', '0']).end();
+      };
+      if (this.replicas) this.replicas.oldSse(visit, id, body, deliver);
+      else deliver();
     });
   }
 }

@@ -2,6 +2,7 @@ import { LEGACY_VERSIONS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
 import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
+import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
 import { claimsModern, isModernPost, postModern } from './modern.js';
@@ -22,6 +23,7 @@ export class StreamableFront {
   constructor(
     private readonly core: Core,
     private readonly responses: OpenResponses,
+    private readonly replicas: Replicas | undefined,
   ) {}
 
   handle(visit: Visit): void {
@@ -31,17 +33,19 @@ export class StreamableFront {
         // A client that is already gone gets no `close` event, and would hold what it asked for for good.
         const isGone = res.destroyed || req.socket.destroyed;
         if (isGone && [body].flat().some(isRequest)) return;
-        if (!Array.isArray(body) && isModernPost(req, body)) postModern(visit, body, this.responses);
+        if (!Array.isArray(body) && isModernPost(req, body))
+          postModern(visit, body, this.responses, this.replicas);
+        else if (this.replicas) this.replicas.legacy(visit, body, () => this.post(visit, body));
         else this.post(visit, body);
       });
     } else if (req.method !== 'GET' && req.method !== 'DELETE') {
       refuse(res, 405, 'Use POST, GET or DELETE', { headers: { Allow: 'POST, GET, DELETE' } });
     } else if (!req.headers['mcp-session-id'] && claimsModern(req)) {
       refuse(res, 405, 'The modern era has only POST', { headers: { Allow: 'POST' } });
-    } else if (req.method === 'GET') {
-      this.get(visit);
     } else {
-      this.delete(visit);
+      const serve = (): void => (req.method === 'GET' ? this.get(visit) : this.delete(visit));
+      if (this.replicas) this.replicas.legacy(visit, undefined, serve);
+      else serve();
     }
   }
 

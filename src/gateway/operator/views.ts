@@ -47,7 +47,8 @@ export function connectionView(connection: ServerConnection, memory: Memory | un
 }
 
 export function sessionView(session: Session, dormantUntil: number | undefined): SessionView {
-  const { presence, outbox } = session;
+  const { presence } = session;
+  const backlog = session.state === 'dormant' ? undefined : session.outbox.backlog;
   return {
     label: session.label,
     server: session.endpoint.name,
@@ -58,8 +59,8 @@ export function sessionView(session: Session, dormantUntil: number | undefined):
     openedAt: session.openedAt,
     reapsAt: deadline(dormantUntil ?? presence.expiresAt),
     calls: session.pending.size,
-    queuedEvents: outbox.backlog.unreadCount,
-    queuedBytes: outbox.backlog.unreadBytes,
+    queuedEvents: backlog?.unreadCount ?? 0,
+    queuedBytes: backlog?.unreadBytes ?? 0,
   };
 }
 

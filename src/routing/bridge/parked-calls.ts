@@ -33,7 +33,7 @@ export class ParkedCalls {
     if (this.byState.size >= MAX_PARKED) return undefined;
     const { client, server } = call.bridge;
     const { detachGrace, sessionTimeout } = server.settings;
-    const state = randomBytes(24).toString('base64url');
+    const state = (client.statePrefix ?? '') + randomBytes(24).toString('base64url');
     const giveUp = (): void => void call.cancel('The client did not come back with its input');
     const grace = Math.min(detachGrace, sessionTimeout);
     const parked: Parked = {
