@@ -4,6 +4,7 @@ import { section, verdictSection } from './report.js';
 import { browserSuite } from './suites/browser.js';
 import { connectSuite } from './suites/connect.js';
 import { consoleSuite } from './suites/console.js';
+import { editorsSuite } from './suites/editors.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
@@ -20,6 +21,7 @@ const benchmarks = [
   ...browserSuite,
   ...consoleSuite,
   ...connectSuite,
+  ...editorsSuite,
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,

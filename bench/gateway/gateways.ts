@@ -8,16 +8,24 @@ import { echoServerOf } from '../echo/tools.js';
 import { benchFile, projectFile, scratchFolder } from '../system/paths.js';
 import { peerFile } from './peers.js';
 
+/** A stdio server's config entry. Peers take only the command and its arguments. */
+export interface ServerEntry {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly warm?: number;
+}
+
 /** How to run a gateway in front of the echo server. It prints its URL when it is ready. */
 export interface Gateway extends Pick<Contender, 'name' | 'role'> {
   /** Replaces the path of that URL. */
   readonly path?: string;
   /** The echo tool's name there, if it differs. */
   readonly tool?: string;
-  /** `era` is the client's. */
+  /** `era` is the client's. `server` takes the place of the echo server. */
   command(
     era: Era,
     options: Options,
+    server?: ServerEntry,
   ): {
     readonly nodeArgs: readonly string[];
     readonly env?: Readonly<Record<string, string>>;
@@ -30,8 +38,8 @@ const onLoopback = ['--import', benchFile('gateway/preload-loopback.js')];
 const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** A peer may speak either era to the server of a modern client. */
-function echoCommand(era: Era): string[] {
-  const { command, args } = echoServerOf(era === 'modern' ? 'dual' : era);
+function serverCommand(era: Era, server: ServerEntry | undefined): string[] {
+  const { command, args } = server ?? echoServerOf(era === 'modern' ? 'dual' : era);
   return [command, ...args];
 }
 
@@ -45,12 +53,12 @@ export const bareRelay: Gateway = {
 export const supergateway: Gateway = {
   name: 'supergateway',
   role: 'peer',
-  command: (era) => ({
+  command: (era, _options, server) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('supergateway/dist/index.js'),
       ...['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none'],
-      ...['--stdio', `exec ${echoCommand(era).map(shellQuote).join(' ')}`],
+      ...['--stdio', `exec ${serverCommand(era, server).map(shellQuote).join(' ')}`],
     ],
     env: { NODE_ENV: 'production' },
   }),
@@ -60,13 +68,13 @@ export const supergateway: Gateway = {
 export const mcpProxy: Gateway = {
   name: 'mcp-proxy',
   role: 'peer',
-  command: (era) => ({
+  command: (era, _options, server) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('mcp-proxy/dist/bin/mcp-proxy.mjs'),
       ...['--host', '127.0.0.1', '--server', 'stream', '--no-eventStore'],
       ...(era === 'modern' ? ['--upstreamProtocol', 'auto'] : ['--no-modern']),
-      ...['--', ...echoCommand(era)],
+      ...['--', ...serverCommand(era, server)],
     ],
     env: { NODE_ENV: 'production' },
   }),
@@ -81,13 +89,13 @@ export function moorage(
   return {
     name,
     role: 'moorage',
-    command(era, { moorageFlags }) {
+    command(era, { moorageFlags }, server) {
       const home = scratchFolder();
       const config = join(home, 'config.json');
       const token = randomUUID();
       writeFileSync(
         config,
-        JSON.stringify({ mcpServers: { echo: { ...echoServerOf(serverEra(era)), mode } } }),
+        JSON.stringify({ mcpServers: { echo: { ...(server ?? echoServerOf(serverEra(era))), mode } } }),
       );
       return {
         nodeArgs: [

@@ -3,7 +3,7 @@ import type { Era } from '../echo/handshake.js';
 import { benchFile } from '../system/paths.js';
 import { listensOnLoopbackOnly } from '../system/procfs.js';
 import { Program } from '../system/program.js';
-import type { Gateway } from './gateways.js';
+import type { Gateway, ServerEntry } from './gateways.js';
 import type { Endpoint } from './http-connection.js';
 
 const LIFELINE = ['--import', benchFile('gateway/preload-lifeline.js')];
@@ -13,8 +13,9 @@ export async function launch(
   gateway: Gateway,
   era: Era,
   options: Options,
+  server?: ServerEntry,
 ): Promise<{ program: Program; endpoint: Endpoint }> {
-  const { nodeArgs, env, headers = {} } = gateway.command(era, options);
+  const { nodeArgs, env, headers = {} } = gateway.command(era, options, server);
   const program = new Program(gateway.name, [...LIFELINE, ...nodeArgs], env);
   const url = new URL(await program.watch(program.read(READY_URL)));
   if (gateway.path) url.pathname = gateway.path;

@@ -48,7 +48,7 @@ async function request(endpoint: Endpoint, method: string, params: object): Prom
   return response;
 }
 
-function postOnce(endpoint: Endpoint, body: string): Promise<HttpResponse> {
+export function postOnce(endpoint: Endpoint, body: string): Promise<HttpResponse> {
   const connection = new HttpConnection(endpoint);
   return connection.post(body).finally(() => connection.close());
 }

@@ -20,6 +20,36 @@ export function peakMib(pid: number): number {
   return Number(/^VmHWM:\s*(\d+) kB/m.exec(read(pid, 'status'))?.[1]) / 1024;
 }
 
+/** A process may end at any moment, and then has nothing to show. */
+function readIfAlive(pid: number, file: string): string {
+  try {
+    return read(pid, file);
+  } catch (error) {
+    if (!['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    return '';
+  }
+}
+
+/** Resident memory, with each shared page divided among the processes that share it. */
+export function proportionalMib(pid: number): number {
+  return Number(/^Pss:\s*(\d+) kB/m.exec(readIfAlive(pid, 'smaps_rollup'))?.[1] ?? 0) / 1024;
+}
+
+export const commandLine = (pid: number): string[] => readIfAlive(pid, 'cmdline').split('\0');
+
+/** A process and all its descendants. */
+export function treeOf(root: number): number[] {
+  const parents = readdirSync('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .map((pid) => ({ pid, parent: Number(/^PPid:\s*(\d+)/m.exec(readIfAlive(pid, 'status'))?.[1]) }));
+  const from = (pid: number): number[] => [
+    pid,
+    ...parents.filter(({ parent }) => parent === pid).flatMap((child) => from(child.pid)),
+  ];
+  return from(root);
+}
+
 /** Whether a process listens on TCP, and on no address but 127.0.0.1. */
 export function listensOnLoopbackOnly(pid: number): boolean {
   const open = new Set(readdirSync(`/proc/${pid}/fd`).map((fd) => linkTarget(`/proc/${pid}/fd/${fd}`)));
