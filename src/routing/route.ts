@@ -38,7 +38,7 @@ export interface RouteOptions extends Client {
   readonly isFill?: boolean;
   /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
   readonly onVacant?: (() => void) | undefined;
-  /** Called when a connection has taken on what the route had set up. */
+  /** Called when a connection has taken on what the route had set up on another. */
   readonly onReplayed?: (() => void) | undefined;
 }
 
@@ -59,6 +59,7 @@ export class Route implements Channel, Claim<Switchboard> {
   isActive = true;
 
   private homeLease: ServerLease | undefined;
+  private hasLeftHome = false;
   private reclaim: (() => void) | undefined;
   /** Open calls and explicit leases. */
   private uses = 0;
@@ -91,6 +92,11 @@ export class Route implements Channel, Claim<Switchboard> {
 
   get isSession(): boolean {
     return this.options.session !== undefined;
+  }
+
+  /** Whether the handshake is Moorage's own, as it is for a modern client. */
+  get hasOwnHandshake(): boolean {
+    return this.options.handshake !== undefined;
   }
 
   get isFill(): boolean {
@@ -234,7 +240,7 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   replayed(): void {
-    this.options.onReplayed?.();
+    if (this.hasLeftHome) this.options.onReplayed?.();
   }
 
   subscribe(uri: string): void {
@@ -338,6 +344,7 @@ export class Route implements Channel, Claim<Switchboard> {
   private leaveHome(): void {
     const { home } = this;
     this.home = undefined;
+    this.hasLeftHome ||= home !== undefined;
     home?.resource.leave(this);
     this.holdHomeIfNeeded();
   }

@@ -1,6 +1,12 @@
 import { appendFileSync, copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { resolveConfig } from '../../src/config/index.js';
+import { request } from '../../src/message/build.js';
+import { Errands } from '../../src/routing/errand.js';
+import { Handshake } from '../../src/routing/handshake.js';
+import { NOBODY } from '../../src/routing/modern/routes.js';
+import { Core } from '../../src/session/core.js';
 import { scratch } from '../support/fixture.js';
 import { TOKEN } from '../support/gateway.js';
 import { SERVER, site, TOOLS_CHANGED } from './harness.js';
@@ -79,6 +85,34 @@ test.each(['isolated', 'shared'])(
     expect(await (await editor({ root: 'cy' })).tools()).toEqual(['look', 'in-cy']);
   },
 );
+
+test("promise 3: a tool made of one client's name reaches no other", async () => {
+  const { connect } = await site({ toolPerClient: true }).start();
+  const named = (name) => connect('main', { clientInfo: { name, version: '1' } });
+  const namesFor = async (client) =>
+    (await client.request('tools/list')).result.tools.map(({ name }) => name);
+  const [ada, bob] = [await named('ada'), await named('bob')];
+  expect(await namesFor(ada)).toEqual(['look', 'for-moorage']);
+  await ada.call('look');
+  expect(await namesFor(ada)).toEqual(['look', 'for-ada']);
+  await expect.poll(() => namesFor(bob)).toEqual(['look', 'for-bob']);
+});
+
+test("promise 3: each principal's filter applies to the one entry", async () => {
+  const { server, catalogFolder } = site({ tools: ['a', 'b'] });
+  const core = new Core(resolveConfig({ mcpServers: { main: server.config } }), undefined, catalogFolder);
+  onTestFinished(() => core.close(0));
+  for (const name of ['a', 'b']) {
+    const principal = { name, allowsTool: (_server, tool) => tool === name };
+    const channel = core.servers
+      .get('main')
+      .open({ principal, session: name, label: name, audience: NOBODY });
+    const ask = (message) => new Errands(NOBODY).ask(channel.request.bind(channel), message);
+    await ask(Handshake.own({}, false).message);
+    expect((await ask(request('tools/list'))).result.tools).toMatchObject([{ name }]);
+  }
+  expect(server.pids()).toHaveLength(1);
+});
 
 test('a server with no tools until it has roots is asked itself', async () => {
   const { editor } = await site({ tools: [], asksForRoots: true, toolPerRoot: true }).start();

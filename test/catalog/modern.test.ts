@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ModernClient } from '../eras/modern-client.js';
+import { ACKNOWLEDGED, ModernClient } from '../eras/modern-client.js';
 import { eraServer } from '../eras/servers.js';
 import { scratch } from '../support/fixture.js';
 import { gatewayFor } from '../support/gateway.js';
@@ -40,11 +40,8 @@ test.each([
   const listen = await modern().listen({ toolsListChanged: true });
   expect(pids()).toEqual([]);
 
-  const announced = async () => {
-    await modern().call('announce', { method: TOOLS_CHANGED });
-    return listen.messages.map(({ method }) => method).slice(0, 2);
-  };
-  await expect.poll(announced).toEqual(['notifications/subscriptions/acknowledged', TOOLS_CHANGED]);
+  await modern().call('announce', { method: TOOLS_CHANGED });
+  await expect.poll(() => listen.messages.map(({ method }) => method)).toEqual([ACKNOWLEDGED, TOOLS_CHANGED]);
   expect(pids()).toHaveLength(1);
 });
 

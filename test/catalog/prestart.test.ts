@@ -4,7 +4,7 @@ import { request } from '../../src/message/build.js';
 import { Handshake } from '../../src/routing/handshake.js';
 import { NOBODY } from '../../src/routing/modern/routes.js';
 import { Core } from '../../src/session/core.js';
-import { FIXTURE, fixture } from '../support/fixture.js';
+import { FIXTURE, fixture, scratch } from '../support/fixture.js';
 import { isAlive } from '../support/processes.js';
 
 const HELLO = Handshake.own({}, false).message;
@@ -13,7 +13,7 @@ const TALKATIVE = { args: ['--import', 'data:text/javascript,console.error("boot
 function setUp(settings = {}, ...flags) {
   const configOf = (more) =>
     resolveConfig({ mcpServers: { main: { ...fixture(settings, ...flags).config, ...more } } });
-  const core = new Core(configOf({}));
+  const core = new Core(configOf({}), undefined, scratch());
   onTestFinished(() => core.close(0));
   let sessions = 0;
   function open() {

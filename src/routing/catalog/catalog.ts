@@ -55,10 +55,11 @@ export class Catalog implements ShelfOwner {
     return step;
   }
 
-  isFresh({ filledAt, stamp }: Entry): boolean {
+  isFresh({ filledAt, stamp, lacksModern }: Entry): boolean {
+    const { settings, habits } = this.server;
     const age = Date.now() - filledAt;
-    const isInTime = age >= 0 && age < this.server.settings.catalogLifetime && filledAt >= this.restartedAt;
-    return isInTime && stamp === this.launch.stamp();
+    if (age < 0 || age >= settings.catalogLifetime || filledAt < this.restartedAt) return false;
+    return !(lacksModern && habits.answersProbes) && stamp === this.launch.stamp();
   }
 
   /** A client's process is starting. Some servers cannot run twice, so the fills' processes make way. */
@@ -72,12 +73,13 @@ export class Catalog implements ShelfOwner {
     if (shelf) void recheck(shelf, board, route, request);
     if (board.era === 'legacy') return;
     for (const lister of this.listersOf(board))
-      if (lister instanceof HeldListen) queueMicrotask(() => lister.handOver());
+      if (lister instanceof HeldListen) lister.handOver(board.connection);
   }
 
-  /** A list has changed on a connection that serves several routes, of which some may not have joined it yet. */
+  /** A list has changed on a connection that serves several routes, of which some may not have joined it yet. Listens overhear it. */
   broadcast(board: Switchboard, change: Message): void {
-    for (const lister of this.listersOf(board)) if (!lister.route.home) lister.tell(change);
+    for (const lister of this.listersOf(board))
+      if (!lister.route.home && !lister.route.hasOwnHandshake) lister.tell(change);
   }
 
   resumed(route: Route): void {

@@ -2,14 +2,14 @@ import { requestLike } from '../../message/build.js';
 import { type Bytes, encodeJson, jsonArray } from '../../message/bytes.js';
 import { entriesOf, withResult } from '../../message/edit.js';
 import { LISTS } from '../../message/era.js';
-import { canonicalJson } from '../../message/json.js';
+import { canonicalJson, type JsonObject } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { allPages } from '../../message/pages.js';
 import { rpcErrorOf } from '../../message/read.js';
 import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
 
 /** The most that one list may hold. A larger one is left to the server. */
-export const MAX_LIST_BYTES = 2 * 1024 * 1024;
+const MAX_LIST_BYTES = 2 * 1024 * 1024;
 
 /** What a fresh process of one server says to one kind of client. */
 export interface Entry {
@@ -38,25 +38,24 @@ export async function readList(
   method: string,
 ): Promise<Listing | undefined> {
   const key = LISTS.get(method)?.key as string;
-  let first: Message | undefined;
-  let pages = 0;
-  let bytes = 0;
+  const pageAt = (params: JsonObject): Promise<Message> => ask(requestLike(model, method, params));
   try {
+    const first = await pageAt({});
+    if (first.kind === 'error')
+      return rpcErrorOf(first).code === METHOD_NOT_FOUND ? { response: first, isOnePage: true } : undefined;
+    let isOnePage = true;
+    let bytes = 0;
     const entries = await allPages(key, async (params) => {
-      const page = await ask(requestLike(model, method, params));
-      first ??= page;
-      pages++;
+      isOnePage = params.cursor === undefined;
+      const page = isOnePage ? first : await pageAt(params);
       bytes += page.bytes.length;
-      return bytes > MAX_LIST_BYTES
-        ? {}
-        : { [key]: entriesOf(page, key), nextCursor: page.result.nextCursor };
+      if (bytes > MAX_LIST_BYTES || !Array.isArray(page.result[key])) return {};
+      return { [key]: entriesOf(page, key), nextCursor: page.result.nextCursor };
     });
-    if (pages === 1) return { response: first as Message, isOnePage: true };
     const joined = { [key]: jsonArray(entries as Bytes[]), nextCursor: undefined };
-    return { response: withResult(first as Message, [], joined), isOnePage: false };
+    return { response: isOnePage ? first : withResult(first, [], joined), isOnePage };
   } catch {
-    if (first?.kind !== 'error' || rpcErrorOf(first).code !== METHOD_NOT_FOUND) return undefined;
-    return { response: first, isOnePage: true };
+    return undefined;
   }
 }
 

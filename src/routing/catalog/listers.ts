@@ -3,6 +3,7 @@ import type { Message } from '../../message/message.js';
 import { type Caller, type Cancellable, Relay } from '../channel.js';
 import { ACKNOWLEDGED, type ListenFilter } from '../modern/listen-filter.js';
 import type { Route } from '../route.js';
+import type { ServerConnection } from '../work.js';
 
 /** A client that was answered from the catalog, and must hear when that no longer holds. */
 export interface Lister {
@@ -50,9 +51,9 @@ export class HeldListen extends Relay implements Lister, Cancellable {
     return this;
   }
 
-  /** Passes the listen on to the server. */
-  handOver(): void {
-    if (!this.isOver) this.sent ??= this.route.send(this.request, this, undefined);
+  /** Passes the listen on, ahead of the connection's first request, which may change a list. */
+  handOver(connection: ServerConnection): void {
+    if (!this.isOver) this.sent ??= this.route.send(this.request, this, connection);
   }
 
   tell(change: Message): void {

@@ -94,7 +94,8 @@ export class Shelf {
 
   /** The next client to ask gets a fresh entry. */
   private expire(): void {
-    if (this.entry) this.entry = { ...this.entry, filledAt: 0 };
+    if (!this.entry) return;
+    this.entry = { ...this.entry, filledAt: 0 };
     this.confirmedAt = -Infinity;
     this.release();
     this.onDisk((store, key) => store.remove(key));
