@@ -69,7 +69,7 @@ export interface CommandServerConfig extends ServerSettings {
 
 /** A server that is reached over HTTP. */
 export interface UrlServerConfig extends ServerSettings {
-  /** Streamable HTTP, or the old SSE transport. Found from the URL when absent. */
+  /** With a `url`: Streamable HTTP, or the old SSE transport. Found from the URL when absent. */
   type?: 'http' | 'sse';
   url: string;
   headers?: Readonly<Record<string, string>>;

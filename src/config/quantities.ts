@@ -28,7 +28,12 @@ function amountOf(value: unknown, units: ReadonlyMap<string, number>): number {
 }
 
 function quantity(units: ReadonlyMap<string, number>, expected: string): z.ZodType<number> {
-  return z.preprocess((value) => amountOf(value, units), z.number(`must be ${expected}.`));
+  const unit = [...units.keys()]
+    .map((name) => name.replace(/./g, (c) => `[${c}${c.toUpperCase()}]`))
+    .join('|');
+  return z
+    .preprocess((value) => amountOf(value, units), z.number(`must be ${expected}.`))
+    .meta({ type: ['number', 'string'], minimum: 0, pattern: `^\\s*\\d*\\.?\\d+\\s*(${unit})?\\s*$` });
 }
 
 export const duration = quantity(

@@ -34,7 +34,7 @@ const proxy = z.custom<string | false>(
   'must be a URL that starts with http:// or https://, or false.',
 );
 
-const serverSchema = closedObject({
+export const serverSchema = closedObject({
   type: oneOf('stdio', 'http', 'sse'),
   command: filledText,
   args: listOf(text),

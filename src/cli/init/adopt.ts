@@ -113,8 +113,8 @@ export function adopt(adoption: Adoption): Change {
     }
     writeJson(receiptFile, {
       version: RECEIPT_VERSION,
-      client: client.id,
       file: path,
+      isProject: adoption.isProject,
       moves: [...kept, ...moves],
       ...(first && { untouched: { digest: digestOf(text), backup: first } }),
     } satisfies Receipt);

@@ -79,3 +79,13 @@ export class ClientFile {
     return fileError(this.path, 'Its servers cannot be edited safely. Give each a table of its own.');
   }
 }
+
+/** A file that is missing or does not parse means nothing to its client either. */
+export function readIfValid(path: string): ClientFile | undefined {
+  try {
+    return new ClientFile(path);
+  } catch (error) {
+    if (error instanceof MoorageError) return undefined;
+    throw error;
+  }
+}

@@ -2,10 +2,12 @@ import { mkdirSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { isDeepStrictEqual } from 'node:util';
 import { lock } from 'proper-lockfile';
+import { ownConfigPath } from '../../config/home.js';
 import { MoorageError, messageOf } from '../../errors.js';
 import { printLines } from '../terminal.js';
 import type { Change, Job } from './change.js';
 import { type JobOptions, listJobs } from './jobs.js';
+import { updateOwnConfig } from './own-config.js';
 import { backupFolder, receiptFolder } from './store.js';
 
 export interface InitOptions extends JobOptions {
@@ -14,7 +16,7 @@ export interface InitOptions extends JobOptions {
 }
 
 /** One file's failure does not hold up the others. */
-function attempt<T>({ title }: Job, work: () => T): T | undefined {
+function attempt<T>({ title }: Pick<Job, 'title'>, work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
@@ -87,6 +89,7 @@ export async function init(clients: readonly string[], options: InitOptions): Pr
   try {
     const count = listJobs(clients, options).filter((job) => applyAgreed(job, shown.get(job.title))).length;
     if (count === 0) return;
+    attempt({ title: ownConfigPath() }, updateOwnConfig);
     printLines([
       `${options.undo ? 'Restored' : 'Changed'} ${count} file${count === 1 ? '' : 's'}. Restart the clients.`,
       `Backups are in ${backupFolder()}.${options.undo ? '' : ' To go back, run "moorage init --undo".'}`,

@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isTable, type Table } from '../../config/fields.js';
-import { MoorageError } from '../../errors.js';
-import { ClientFile } from './client-file.js';
+import { readIfValid } from './client-file.js';
 import type { Client } from './clients.js';
 
 function* wordsIn(value: unknown): Generator<string> {
@@ -14,16 +12,6 @@ function* wordsIn(value: unknown): Generator<string> {
   }
 }
 
-/** A file that does not parse sets no rule in its client either. */
-function contentOf(path: string): unknown {
-  try {
-    return new ClientFile(path).root;
-  } catch (error) {
-    if (error instanceof MoorageError) return undefined;
-    throw error;
-  }
-}
-
 /**
  * Whether anything but its own entry names one of the user's servers: a permission, an off switch, or a
  * project's server that replaces it. Under another name the server would escape all of those.
@@ -32,8 +20,10 @@ export function mentionsIn(root: Table, client: Client): (name: string) => boole
   const projects = [process.cwd(), ...(isTable(root.projects) ? Object.keys(root.projects) : [])];
   const names = [...(client.ruleFiles ?? []), ...(client.projectFile ? [client.projectFile] : [])];
   const files = new Set(projects.flatMap((project) => names.map((name) => resolve(project, name))));
-  const others = [...files].filter((file) => !client.userFiles.includes(file) && existsSync(file));
-  const words = [...new Set(wordsIn([{ ...root, [client.section]: null }, ...others.map(contentOf)]))];
+  const others = [...files]
+    .filter((file) => !client.userFiles.includes(file))
+    .map((file) => readIfValid(file)?.root);
+  const words = [...new Set(wordsIn([{ ...root, [client.section]: null }, ...others]))];
 
   return (given) => {
     const name = given.toLowerCase();

@@ -33,6 +33,10 @@ export function isPointer(entry: Table): boolean {
   return runsConnect(String(flatten(entry).command), argumentsOf(entry));
 }
 
+export function namesNoConfig(entry: Table): boolean {
+  return isPointer(entry) && !argumentsOf(entry).some((argument) => /^(-c|--config)/.test(argument));
+}
+
 /** After `--`, so that no server's name can pass for an option. */
 function connectArguments({ config, server }: Target): string[] {
   return ['connect', '--config', config, ...(server === undefined ? [] : ['--', server])];

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isTable, type Table } from '../../config/fields.js';
+import { unusedName } from '../../config/names.js';
 import { prefixOf } from '../../routing/merge/names.js';
 import type { ClientFile } from './client-file.js';
 import type { Client } from './clients.js';
@@ -19,12 +20,6 @@ export interface SectionContext {
 }
 
 type Candidate = Movable & { readonly name: string; readonly original: Table };
-
-function unusedName(wanted: string, isTaken: (name: string) => boolean): string {
-  let name = wanted;
-  for (let count = 2; isTaken(name); count++) name = `${wanted}-${count}`;
-  return name;
-}
 
 /** What is to happen to one table of servers in a client's file. */
 export class SectionPlan {

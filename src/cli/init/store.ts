@@ -29,8 +29,8 @@ const moveSchema = z.object({
 
 const receiptSchema = z.object({
   version: z.literal(RECEIPT_VERSION),
-  client: z.string(),
   file: z.string(),
+  isProject: z.boolean(),
   moves: z.array(moveSchema),
   /** While the file has this digest, nobody else has changed it since this backup. */
   untouched: z.object({ digest: z.string(), backup: z.string() }).optional(),

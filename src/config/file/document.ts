@@ -28,3 +28,14 @@ export function readText(file: string, options: { ignoreBOM?: boolean } = {}): s
     throw fileError(file, READ_FAILURES[String((error as NodeJS.ErrnoException).code)] ?? messageOf(error));
   }
 }
+
+const PASTING_ACCIDENTS: readonly (readonly [RegExp, string])[] = [
+  [/^```/, 'Remove the ``` lines, which came with text copied from a page.'],
+  [/^\s*\u00a0/, 'This is a non-breaking space. Type a plain one.'],
+  [/^\s*[\u2018\u2019\u201c\u201d]/, 'This is a curly quote. Type a straight one.'],
+];
+
+/** The cause of a syntax error, where the text that follows it looks right but is not. */
+export function pastingAdvice(rest: string): string | undefined {
+  return PASTING_ACCIDENTS.find(([sign]) => sign.test(rest))?.[1];
+}

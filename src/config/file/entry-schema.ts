@@ -3,10 +3,12 @@ import { filledText, flag, listOf, mapOf, text } from '../fields.js';
 import { MAX_DURATION, positiveDuration, SECOND } from '../quantities.js';
 
 /** People leave the quotes off ports and switches. A number too long to have survived parsing is refused. */
-const scalar = z.preprocess((value) => {
-  const isExact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  return isExact || typeof value === 'boolean' || typeof value === 'bigint' ? String(value) : value;
-}, text);
+const scalar = z
+  .preprocess((value) => {
+    const isExact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+    return isExact || typeof value === 'boolean' || typeof value === 'bigint' ? String(value) : value;
+  }, text)
+  .meta({ type: ['string', 'number', 'boolean'] });
 
 const TRANSPORTS = new Map<string, 'stdio' | 'http' | 'sse' | 'detect' | 'unsupported'>([
   ['stdio', 'stdio'],
@@ -39,7 +41,9 @@ export function capped(ms: number): number {
 const seconds = amount.transform((value) => capped(value * SECOND));
 
 /** Codex's `env_vars` holds names, or tables with a name. */
-const variableName = z.preprocess((value) => (value as { name?: unknown } | null)?.name ?? value, filledText);
+const variableName = z
+  .preprocess((value) => (value as { name?: unknown } | null)?.name ?? value, filledText)
+  .meta({ type: ['string', 'object'] });
 
 /** Every key that Moorage reads from any client's entry, apart from its own settings. */
 export const entrySchema = z

@@ -1,6 +1,6 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { formatPath, type KeyPath } from '../problem.js';
-import { type Document, fileError } from './document.js';
+import { type Document, fileError, pastingAdvice } from './document.js';
 import { SECTION_KEYS } from './sections.js';
 import { isCommentKey } from './typos.js';
 
@@ -33,7 +33,7 @@ export function parseJson(text: string, file: string): Document {
   const [error] = errors;
   if (error) {
     const column = (linesBefore(error.offset).at(-1) ?? '').length + 1;
-    const advice = ADVICE[printParseErrorCode(error.error)] ?? 'Unexpected text.';
+    const advice = pastingAdvice(text.slice(error.offset)) ?? ADVICE[printParseErrorCode(error.error)] ?? 'Unexpected text.';
     throw fileError(`${file}:${lineAt(error.offset)}:${column}`, `Invalid JSON. ${advice}`);
   }
   if (!root) return { value: {}, lineOf: () => 1 };

@@ -1,12 +1,14 @@
 import { basename, dirname, extname, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Config, MoorageConfig, ServerConfig } from '../config.js';
 import { isTable, table } from '../fields.js';
+import { unusedName } from '../names.js';
 import { ConfigProblem, check } from '../problem.js';
 import { moorageSchema } from '../settings.js';
 import { type Environment, type FileContext, locate } from './context.js';
 import { type Document, fileError, readText } from './document.js';
 import { readEntry } from './entry.js';
-import { isOwnFormat } from './format.js';
+import { readOwnFormat } from './format.js';
 import { parseJson } from './json.js';
 import { type ListedEntry, listEntries } from './sections.js';
 import { parseToml } from './toml.js';
@@ -38,6 +40,22 @@ export function parseDocument(text: string, file: string): Document {
 export function loadConfig(path: string, options: LoadOptions = {}): Config {
   const cwd = resolve(options.cwd ?? '.');
   const file = resolve(cwd, path);
+  const env = options.env ?? process.env;
+  const { include, ...config } = readFile(file, cwd, env);
+  const servers = new Map(Object.entries(config.mcpServers));
+  for (const other of include.map((name) => resolve(dirname(file), name))) {
+    const included = readFile(other, cwd, env);
+    if (included.include.length > 0) throw fileError(other, 'An included file cannot include others.');
+    for (const [name, server] of Object.entries(included.mcpServers)) {
+      const isAnother = (taken: string): boolean =>
+        servers.has(taken) && !isDeepStrictEqual(servers.get(taken), server);
+      servers.set(unusedName(name, isAnother), server);
+    }
+  }
+  return { ...config, mcpServers: Object.fromEntries(servers) };
+}
+
+function readFile(file: string, cwd: string, env: Environment): Config & { include: readonly string[] } {
   const advice = `Add a server, as in ${isToml(file) ? TOML_EXAMPLE : JSON_EXAMPLE}.`;
 
   const text = readText(file);
@@ -46,21 +64,25 @@ export function loadConfig(path: string, options: LoadOptions = {}): Config {
 
   try {
     const root = check(table(`an object, such as ${JSON_EXAMPLE}`), document.value, []);
-    const isOwn = isOwnFormat(root);
+    const own = readOwnFormat(root);
     refuseTopLevelTypos(root);
     check(moorageSchema.optional(), root.moorage, ['moorage']);
     const entries = listEntries(root, cwd);
-    if (entries.length === 0) throw fileError(file, `The file has no servers. ${advice}`);
+    if (entries.length === 0 && !own) throw fileError(file, `The file has no servers. ${advice}`);
 
-    const dialect = isOwn ? 'moorage' : dialectOf(file, entries);
-    const context: FileContext = { ...locate(file, cwd, options.env ?? process.env), dialect };
+    const dialect = own ? 'moorage' : dialectOf(file, entries);
+    const context: FileContext = { ...locate(file, cwd, env), dialect };
     const servers = entries.flatMap(({ name, value, path, isWanted }): [string, ServerConfig][] => {
       const server = isWanted && readEntry(value, path, context);
       if (!server) return [];
       return [[name, 'url' in server ? { ...server, configFile: file } : server]];
     });
     const moorage = structuredClone(root.moorage) as MoorageConfig | undefined;
-    return { mcpServers: Object.fromEntries(servers), ...(moorage && { moorage }) };
+    return {
+      mcpServers: Object.fromEntries(servers),
+      ...(moorage && { moorage }),
+      include: own?.include ?? [],
+    };
   } catch (error) {
     if (!(error instanceof ConfigProblem)) throw error;
     throw fileError(`${file}:${document.lineOf(error.path)}`, error.message);

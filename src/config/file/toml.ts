@@ -1,6 +1,6 @@
 import { parse, TomlError } from 'smol-toml';
 import type { KeyPath } from '../problem.js';
-import { type Document, fileError } from './document.js';
+import { type Document, fileError, pastingAdvice } from './document.js';
 
 export function parseToml(text: string, file: string): Document {
   try {
@@ -9,9 +9,15 @@ export function parseToml(text: string, file: string): Document {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the parser's message quotes the file, secrets included; so it is not kept as a cause either.
     const [summary = ''] = error.message.split('\n');
-    const advice = summary.includes('escape') ? " Put a Windows path in 'single quotes'." : '';
-    throw fileError(`${file}:${error.line}:${error.column}`, `${summary}.${advice}`);
+    const rest = text.split('\n')[error.line - 1]?.slice(error.column - 1) ?? '';
+    const advice = pastingAdvice(rest) ?? syntaxAdvice(summary, rest);
+    throw fileError(`${file}:${error.line}:${error.column}`, `${summary}.${advice ? ` ${advice}` : ''}`);
   }
+}
+
+function syntaxAdvice(summary: string, rest: string): string | undefined {
+  if (/^\r./s.test(rest)) return 'Lines end in CR alone. Save the file with LF or CRLF.';
+  return summary.includes('escape') ? "Put a Windows path in 'single quotes'." : undefined;
 }
 
 const KEY = /[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*'/g;

@@ -1,10 +1,8 @@
-import type { Table } from '../../../config/fields.js';
-
 /** Sets the entry `name` of the table at `section`, or removes it if `entry` is undefined. */
 export interface Edit {
   readonly section: readonly string[];
   readonly name: string;
-  readonly entry: Table | undefined;
+  readonly entry: object | undefined;
 }
 
 export type Range = readonly [start: number, end: number];
