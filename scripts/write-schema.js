@@ -7,7 +7,10 @@ const COMMENTED_KEY = /\/\*\* (.+) \*\/\s+(?:readonly )?(\w+)\??:/g;
 
 const read = (path) => readFileSync(inDist(path), 'utf8');
 const [oauth] = /interface OAuthSettings \{.*?\n\}/s.exec(read('config/types.d.ts'));
-const comments = [...(oauth + read('config/config.d.ts')).matchAll(COMMENTED_KEY)].map(([, comment, key]) => [key, comment]);
+const comments = [...(oauth + read('config/config.d.ts')).matchAll(COMMENTED_KEY)].map(([, comment, key]) => [
+  key,
+  comment,
+]);
 writeFileSync(
   inDist('config.schema.json'),
   `${JSON.stringify(configJsonSchema(new Map(comments)), null, 2)}\n`,

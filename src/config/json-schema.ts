@@ -31,7 +31,9 @@ function fileSchema(): z.ZodType {
     })
     .partial()
     .meta({ id: 'server' });
-  const servers = z.record(z.string(), server).meta({ description: 'The servers, by name.', patternProperties: { '^[_/#$]': {} } });
+  const servers = z
+    .record(z.string(), server)
+    .meta({ description: 'The servers, by name.', patternProperties: { '^[_/#$]': {} } });
   const sections = Object.fromEntries(SECTION_KEYS.map((key) => [key, servers]));
   return z.looseObject({ ...sections, moorage: moorageSchema, ...formatSchema.shape }).partial();
 }

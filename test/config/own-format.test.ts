@@ -10,7 +10,11 @@ test('included servers add up, and two different ones of one name both survive',
     'state/b.json': { mcpServers: { same: { command: 'x' }, notes: { command: 'b' } } },
   });
   const servers = Object.entries(loadConfig('state/config.json', { cwd }).mcpServers);
-  expect(servers.map(([name, { command }]) => `${name} ${command}`)).toEqual(['same x', 'notes a', 'notes-2 b']);
+  expect(servers.map(([name, { command }]) => `${name} ${command}`)).toEqual([
+    'same x',
+    'notes a',
+    'notes-2 b',
+  ]);
 });
 
 test('a file that includes itself is refused', () => {
@@ -27,7 +31,12 @@ test('a newer format is refused', () => {
 
 test('a default without a colon counts only for an unset variable', () => {
   const args = ['${env:EMPTY-a}', '${env:UNSET-b}', '${env:EMPTY:-c}', '${my-name}'];
-  expect(loadServer({ command: 'x', args }, { env: { EMPTY: '' } }).target.args).toEqual(['', 'b', 'c', '${my-name}']);
+  expect(loadServer({ command: 'x', args }, { env: { EMPTY: '' } }).target.args).toEqual([
+    '',
+    'b',
+    'c',
+    '${my-name}',
+  ]);
 });
 
 test.each([

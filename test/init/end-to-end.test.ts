@@ -17,7 +17,9 @@ function start(home, { command, args, env }, sdk, clientEnv = {}) {
 
 test('init, real clients on the rewritten configs, and undo', async () => {
   const home = homeWith({
-    [CLAUDE]: { mcpServers: { notes: server({ WHO: 'claude', KEY: '${API_KEY}' }), mail: server({ WHO: 'mail' }) } },
+    [CLAUDE]: {
+      mcpServers: { notes: server({ WHO: 'claude', KEY: '${API_KEY}' }), mail: server({ WHO: 'mail' }) },
+    },
     [CODEX]: `# Mine\n${stringify({ mcp_servers: { notes: server({ WHO: 'codex', KEY: '${API_KEY}' }) } })}`,
   });
   onTestFinished(() => home.run(['stop']));
@@ -29,10 +31,17 @@ test('init, real clients on the rewritten configs, and undo', async () => {
   expect((await home.run(['init', '--yes'])).output).toContain('Nothing to change.');
   expect(home.snapshot()).toEqual(after);
 
-  const claude = await start(home, home.read(CLAUDE).mcpServers.moorage, SDKS[0], { API_KEY: 'k1', AMBIENT: 'yes' });
+  const claude = await start(home, home.read(CLAUDE).mcpServers.moorage, SDKS[0], {
+    API_KEY: 'k1',
+    AMBIENT: 'yes',
+  });
   const { tools } = await claude.request('tools/list');
   expect(new Set(tools.map(({ name }) => name.split('__')[0]))).toEqual(new Set(['notes', 'mail']));
-  expect(jsonOf(await claude.call('notes__inspect')).env).toMatchObject({ WHO: 'claude', KEY: 'k1', AMBIENT: 'yes' });
+  expect(jsonOf(await claude.call('notes__inspect')).env).toMatchObject({
+    WHO: 'claude',
+    KEY: 'k1',
+    AMBIENT: 'yes',
+  });
 
   const codex = await start(home, home.read(CODEX).mcp_servers.notes, SDKS[1], { API_KEY: 'k2' });
   const { env } = jsonOf(await codex.call('inspect'));
@@ -75,7 +84,8 @@ test("what npx installed still runs once npx's cache is gone", async () => {
   const installed = home.path('.npm/_npx/0a1b/node_modules/moorage');
   mkdirSync(installed, { recursive: true });
   const filter = (path) => !/\.d\.ts$|dist[\\/]console/.test(path);
-  for (const part of ['dist', 'package.json']) cpSync(join(checkout, part), join(installed, part), { recursive: true, filter });
+  for (const part of ['dist', 'package.json'])
+    cpSync(join(checkout, part), join(installed, part), { recursive: true, filter });
   symlinkSync(join(checkout, 'node_modules'), join(installed, 'node_modules'));
 
   expect((await home.run(['init', '--yes'], join(installed, 'dist/cli/main.js'))).code).toBe(0);

@@ -43,7 +43,8 @@ test('a server keeps its name wherever a rule, a switch or a project uses it', (
 test("a client's own keys stay with the client", () => {
   const own = { cwd: 'tools', env_vars: ['KEY'], tool_timeout_sec: 600, disabled_tools: ['rm'] };
   const home = homeWith({
-    [CODEX]: '[mcp_servers.a]\ncommand = "a"\ncwd = "tools"\nenv_vars = ["KEY"]\ntool_timeout_sec = 600\ndisabled_tools = ["rm"]',
+    [CODEX]:
+      '[mcp_servers.a]\ncommand = "a"\ncwd = "tools"\nenv_vars = ["KEY"]\ntool_timeout_sec = 600\ndisabled_tools = ["rm"]',
   });
   home.init();
   const { a } = home.read(CODEX).mcp_servers;
@@ -59,7 +60,12 @@ test('--keep-names changes no name, and warns of none', () => {
 
 test.each([
   [DESKTOP, 'mcpServers', ['${SET}', '$SET', '$${SET}'], ['${SET}', '$SET', '$${SET}']],
-  [CLAUDE, 'mcpServers', ['${SET}', '${UNSET}', '${UNSET:-d}', '$SET', '${cwd}'], ['1', '${UNSET}', 'd', '$SET', '${cwd}']],
+  [
+    CLAUDE,
+    'mcpServers',
+    ['${SET}', '${UNSET}', '${UNSET:-d}', '$SET', '${cwd}'],
+    ['1', '${UNSET}', 'd', '$SET', '${cwd}'],
+  ],
   [VSCODE, 'servers', ['a${env:SET}', 'a${env:UNSET}', '$SET'], ['a1', 'a', '$SET']],
   [GEMINI, 'mcpServers', ['a$SET', '${SET}', 'a$UNSET'], ['a1', '1', 'a']],
 ])('variables expand by the rules of %s', (file, section, values, expected) => {
@@ -111,7 +117,9 @@ test('a client that runs a bare "moorage connect" gains no servers', () => {
 test('a later run adds new servers, also under a name that has moved', () => {
   const home = homeWith({ [CURSOR]: { mcpServers: { ...pair, moorage: { url: 'https://example.com' } } } });
   home.init();
-  home.change(CURSOR, ({ mcpServers }) => Object.assign(mcpServers, { a: { command: 'new' }, c: { command: 'c' } }));
+  home.change(CURSOR, ({ mcpServers }) =>
+    Object.assign(mcpServers, { a: { command: 'new' }, c: { command: 'c' } }),
+  );
   home.init();
   const entries = home.read(CURSOR).mcpServers;
   expect(Object.keys(entries)).toEqual(['moorage-2', 'moorage', 'a']);

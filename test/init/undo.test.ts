@@ -47,7 +47,8 @@ tool_timeout_sec = 90
 KEY = "k" # note 6
 `;
 
-const INLINE = '[mcp_servers] # note 1\na = { command = "a" } # note 2\nb = { command = "b" }\nweb.url = "https://x"\nbig = 9007199254740993\n';
+const INLINE =
+  '[mcp_servers] # note 1\na = { command = "a" } # note 2\nb = { command = "b" }\nweb.url = "https://x"\nbig = 9007199254740993\n';
 
 const FILES = [
   [VSCODE, JSONC, '// note 9\r\n'],

@@ -5,7 +5,7 @@ import which from 'which';
 import { stateFolder } from '../../config/home.js';
 import { VERSION } from '../../version.js';
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
 
 /** The modules that `npx`, `pnpm dlx` or `bunx` installed for one run. */
 const CACHED_MODULES = /^.*?[\\/](?:_npx|dlx|bunx-[^\\/]*)[\\/](?:.*?[\\/])??node_modules(?=[\\/])/;
@@ -25,8 +25,7 @@ export interface Launcher {
 function lastingNode(): string {
   const self = realpathSync(process.execPath);
   const onPath = which.sync('node', { all: true, nothrow: true }) ?? [];
-  const links = onPath.filter((path) => path !== self && !PASSING_LINK.test(path));
-  return links.find((path) => realpathSync(path) === self) ?? process.execPath;
+  return onPath.find((path) => !PASSING_LINK.test(path) && realpathSync(path) === self) ?? process.execPath;
 }
 
 export function findLauncher(): Launcher {

@@ -1,4 +1,5 @@
 // A pointer is a client's entry that runs `moorage connect`.
+import { existsSync } from 'node:fs';
 import { isTable, type Table } from '../../config/fields.js';
 import { flatten } from '../../config/file/entry.js';
 import { stateFolder } from '../../config/home.js';
@@ -62,6 +63,7 @@ export function pointerFields(launcher: Launcher, target: Target, forwarded: Tab
 /** The pointer with this installation of Moorage in place of the one that an earlier run wrote. */
 export function relaunched(entry: Table, launcher: Launcher): Table {
   const [script = '', ...rest] = argumentsOf(entry);
-  if (!script.endsWith('main.js')) return entry;
+  const works = script === launcher.script && existsSync(String(flatten(entry).command));
+  if (works || !script.endsWith('main.js')) return entry;
   return withFields(entry, { command: launcher.node, args: [launcher.script, ...rest] });
 }

@@ -69,7 +69,7 @@ export class Translator {
     const variable = WORKSPACE_VARIABLES.get(value);
     if (variable) {
       this.forwarded[variable] = text;
-      return `\${env:${variable}:-}`;
+      return `\${env:${variable}-${text}}`;
     }
     // What follows a colon may be a default value, and so a secret.
     this.obstacle = `only ${this.client.title} can fill in \${${value.replace(/:.*/s, ':...')}}`;

@@ -33,7 +33,10 @@ export function parseJson(text: string, file: string): Document {
   const [error] = errors;
   if (error) {
     const column = (linesBefore(error.offset).at(-1) ?? '').length + 1;
-    const advice = pastingAdvice(text.slice(error.offset)) ?? ADVICE[printParseErrorCode(error.error)] ?? 'Unexpected text.';
+    const advice =
+      pastingAdvice(text.slice(error.offset)) ??
+      ADVICE[printParseErrorCode(error.error)] ??
+      'Unexpected text.';
     throw fileError(`${file}:${lineAt(error.offset)}:${column}`, `Invalid JSON. ${advice}`);
   }
   if (!root) return { value: {}, lineOf: () => 1 };
