@@ -54,7 +54,7 @@ export class Call extends Work implements Receiver, Cancellable {
       this.moveOn();
       return;
     }
-    const home = route.settleOn(connection);
+    const home = route.keeper.settleOn(connection);
     if (rule.atHome && home !== connection) {
       home.lease(rule.kind, this);
       lease.release();

@@ -36,7 +36,7 @@ export class Dispatcher implements UpstreamListener {
     const { method } = message;
     if (BROADCASTS.has(method)) {
       if (method === 'notifications/tools/list_changed') board.toolsChanged();
-      this.deliver(message, board.members);
+      this.deliver(message, board.members.routes);
       if (board.isInUse) board.server.catalog?.broadcast(board, message);
       for (const listen of board.server.listens.open) listen.overhear(message, board);
     } else if (method === 'notifications/resources/updated') {
@@ -66,7 +66,7 @@ export class Dispatcher implements UpstreamListener {
   }
 
   log(line: string, source: LogSource): void {
-    this.board.log(line, source);
+    this.board.log.add(line, source);
   }
 
   expired(): void {
@@ -82,7 +82,9 @@ export class Dispatcher implements UpstreamListener {
     if (isShared && this.board.era === 'modern') return attribution.soleCall();
     const task = tasks.get(objectIn(objectIn(message.params._meta)[RELATED_TASK]).taskId as string);
     if (task && isShared) return attribution.causeWithin(task.route);
-    return isShared && !reservedFor ? attribution.soleCause(members) : attribution.likelyCause(members);
+    return isShared && !reservedFor
+      ? attribution.soleCause(members.routes)
+      : attribution.likelyCause(members.routes);
   }
 
   private deliver(message: Message, routes: Iterable<Route>): void {
@@ -104,10 +106,10 @@ export class Dispatcher implements UpstreamListener {
   }
 
   private resourceUpdated(message: Message): void {
-    const { isShared, members, subscribers } = this.board;
+    const { isShared, members } = this.board;
     const { uri } = message.params;
-    if (!isShared) this.deliver(message, members);
-    else if (typeof uri === 'string') this.deliver(message, subscribers.of(uri));
+    if (!isShared) this.deliver(message, members.routes);
+    else if (typeof uri === 'string') this.deliver(message, members.subscribers.of(uri));
   }
 
   private taskStatus(message: Message): void {
@@ -129,7 +131,7 @@ export class Dispatcher implements UpstreamListener {
       return;
     }
     board.reservedFor = route;
-    for (const other of [...board.members]) if (other !== route) other.displaced('ambiguous');
+    for (const other of [...board.members.routes]) if (other !== route) other.keeper.displaced('ambiguous');
   }
 
   private takeTurns(): void {

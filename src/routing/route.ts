@@ -1,10 +1,8 @@
 import type { ServerDefinition } from '../config/types.js';
-import type { MoorageError } from '../errors.js';
 import type { CloseReason } from '../events.js';
-import { invalidParams, warning } from '../message/build.js';
+import { invalidParams } from '../message/build.js';
 import type { Message } from '../message/message.js';
 import type { Claim, LeaseKind } from '../pool/lease.js';
-import { housekeepingTimer, type Timer } from '../time.js';
 import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { Cause } from './attribution.js';
 import { Call } from './call.js';
@@ -12,17 +10,14 @@ import { type Audience, type Caller, type Cancellable, type Channel, SETTLED, se
 import type { Client } from './endpoint.js';
 import { filterTools } from './filter.js';
 import { Handshake, outOfOrder } from './handshake.js';
+import { HomeKeeper } from './home-keeper.js';
 import { connectionKey, isShared, type Owner, ownerOf } from './key.js';
 import { reservationOf } from './prestart.js';
 import { ruleFor } from './rules.js';
 import type { Server } from './server.js';
 import { Switchboard } from './switchboard.js';
 import type { Task } from './task.js';
-import { bystander, type ServerConnection, type ServerLease } from './work.js';
-
-const RESUBSCRIBE_RETRY_MS = 5000;
-/** Notifications that may wait for a connection. */
-const MAX_WAITING_VISITS = 100;
+import type { ServerConnection } from './work.js';
 
 interface Placement {
   readonly definition: ServerDefinition;
@@ -36,7 +31,7 @@ export interface RouteOptions extends Client {
   readonly handshake?: Handshake;
   /** The route fills the catalog, and is no client's. */
   readonly isFill?: boolean;
-  /** Called whenever the route holds nothing that a new one would lack, so that its keeper can drop it. */
+  /** Called whenever the route holds nothing that a new one would lack, so that it can be dropped. */
   readonly onVacant?: (() => void) | undefined;
   /** Called when a connection has taken on what the route had set up on another. */
   readonly onReplayed?: (() => void) | undefined;
@@ -48,27 +43,17 @@ export interface RouteOptions extends Client {
  */
 export class Route implements Channel, Claim<Switchboard> {
   handshake: Handshake | undefined;
-  readonly subscriptions = new Set<string>();
+  readonly keeper: HomeKeeper = new HomeKeeper(this);
   logLevel: string | undefined;
   readonly tasks = new Map<string, Task>();
-  /** The connection that carries the subscriptions, and whose broadcasts reach this route. */
-  home: ServerConnection | undefined;
   /** Whether the client is past its own `initialize`, and so will not pause for a new server to fetch roots. */
   isEstablished: boolean;
   /** False while suspended, and once closed. */
   isActive = true;
 
-  private homeLease: ServerLease | undefined;
-  private hasLeftHome = false;
-  private reclaim: (() => void) | undefined;
   /** Open calls and explicit leases. */
   private uses = 0;
-  private retryTimer: Timer;
-  /** Leases of the route's own that may still be waiting for a connection. */
-  private visits: ServerLease[] = [];
   private placement: Placement | undefined;
-  /** Listens that want this route's broadcasts. */
-  private watchers = 0;
 
   constructor(
     readonly server: Server,
@@ -125,6 +110,10 @@ export class Route implements Channel, Claim<Switchboard> {
     return reservationOf(this.owner);
   }
 
+  get home(): ServerConnection | undefined {
+    return this.keeper.home;
+  }
+
   get preferred(): ServerConnection | undefined {
     return this.home;
   }
@@ -171,16 +160,7 @@ export class Route implements Channel, Claim<Switchboard> {
     if (message.method === 'notifications/roots/list_changed') {
       if (this.home?.resource.servesOnly(this)) this.home.resource.post(message);
     } else if (this.handshake && !(this.isShared && message.method === 'notifications/progress')) {
-      const dropped = (why: string): void =>
-        this.audience.notification(warning(`A notification was not passed on: ${why}`));
-      if (this.visits.length >= MAX_WAITING_VISITS && this.visits[0]?.state === 'waiting') {
-        dropped(`${MAX_WAITING_VISITS} are already waiting for the server`);
-      } else {
-        this.visit(
-          (connection) => connection.resource.post(message),
-          (error) => dropped(error.code),
-        );
-      }
+      this.keeper.post(message);
     }
   }
 
@@ -200,9 +180,7 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   offer(reclaim: (() => void) | undefined): void {
-    this.reclaim = reclaim;
-    if (this.homeLease && this.home?.resource.belongsTo(this))
-      this.server.pool.offer(this.homeLease, reclaim);
+    this.keeper.offer(reclaim);
   }
 
   suspend(): void {
@@ -212,62 +190,24 @@ export class Route implements Channel, Claim<Switchboard> {
   resume(): void {
     this.isActive = true;
     this.server.catalog?.resumed(this);
-    this.restoreSubscriptions();
+    this.keeper.restore();
   }
 
   close(): void {
     this.letGo('session-ended');
-    this.subscriptions.clear();
+    this.keeper.subscriptions.clear();
     this.server.catalog?.forget(this);
     if (this.options.session !== undefined) this.server.lostState.forget(`session:${this.options.session}`);
   }
 
-  /** Makes `connection` home unless there is one, and returns the home. A retired connection makes no home. */
-  settleOn(connection: ServerConnection): ServerConnection {
-    if (this.home) return this.home;
-    if (connection.closeReason !== undefined || !this.isActive) return connection;
-    this.home = connection;
-    connection.resource.join(this);
-    this.holdHomeIfNeeded();
-    return connection;
-  }
-
-  /** The home no longer serves this route. Calls that run there carry on. */
-  displaced(reason: CloseReason): void {
-    this.leaveHome();
-    if (!this.isListening || !this.isActive) this.checkVacant();
-    else this.retryIn(reason === 'start-failed' ? RESUBSCRIBE_RETRY_MS : 0);
-  }
-
   replayed(): void {
-    if (this.hasLeftHome) this.options.onReplayed?.();
-  }
-
-  subscribe(uri: string): void {
-    this.subscriptions.add(uri);
-    this.home?.resource.subscribers.add(uri, this);
-    this.holdHomeIfNeeded();
-  }
-
-  /** True if nobody else on the home connection is subscribed, so that the server should be told. */
-  unsubscribe(uri: string): boolean {
-    this.subscriptions.delete(uri);
-    const last = this.home?.resource.subscribers.remove(uri, this) ?? true;
-    this.holdHomeIfNeeded();
-    return last;
+    if (this.keeper.hasLeft) this.options.onReplayed?.();
   }
 
   /** Sets the log level for a client that cannot ask for one itself. */
   wantLogs(level: string): void {
     this.logLevel = level;
-    this.home?.resource.replayLogLevel(this);
-  }
-
-  /** Keeps a home, as a subscription does, so that list changes arrive. */
-  watch(on: boolean): void {
-    this.watchers += on ? 1 : -1;
-    this.holdHomeIfNeeded();
-    this.checkVacant();
+    this.home?.resource.members.replayLogLevel(this);
   }
 
   beginUse(): void {
@@ -281,15 +221,11 @@ export class Route implements Channel, Claim<Switchboard> {
 
   checkVacant(): void {
     const { onVacant } = this.options;
-    if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.isListening) return;
+    if (!onVacant || this.uses > 0 || this.tasks.size > 0 || this.keeper.isListening) return;
     if (this.home?.resource.servesOnly(this)) return;
-    this.leaveHome();
+    this.keeper.leave();
     this.server.catalog?.forget(this);
     onVacant();
-  }
-
-  private get isListening(): boolean {
-    return this.subscriptions.size > 0 || this.watchers > 0;
   }
 
   private dispatch(message: Message, caller: Caller, pinned: ServerConnection | undefined): Cancellable {
@@ -327,74 +263,16 @@ export class Route implements Channel, Claim<Switchboard> {
     return this.placement;
   }
 
-  /** A session holds its own connection however quiet it is; anyone holds one for a subscription. */
-  private holdHomeIfNeeded(): void {
-    const needed = this.home && (this.isListening || (this.isSession && !this.isShared));
-    const held = this.homeLease;
-    if (needed && !held) {
-      this.homeLease = this.home?.lease('session', bystander(this.label));
-      if (this.reclaim) this.offer(this.reclaim);
-    } else if (!needed && held) {
-      this.homeLease = undefined;
-      this.server.pool.offer(held, undefined);
-      held.release();
-    }
-  }
-
-  private leaveHome(): void {
-    const { home } = this;
-    this.home = undefined;
-    this.hasLeftHome ||= home !== undefined;
-    home?.resource.leave(this);
-    this.holdHomeIfNeeded();
-  }
-
   private letGo(reason: CloseReason): void {
     this.isActive = false;
-    this.reclaim = undefined;
-    clearTimeout(this.retryTimer);
+    this.keeper.giveUp();
     for (const task of [...this.tasks.values()]) {
       task.abandon();
       task.forget();
     }
-    for (const lease of this.visits.splice(0)) lease.release();
     for (const connection of [...this.server.pool.connections]) {
       if (connection.resource.belongsTo(this)) connection.retire(reason);
     }
-    this.leaveHome();
-  }
-
-  /** Holds a connection just long enough to settle on it and run `use`. */
-  private visit(use: (connection: ServerConnection) => void, failed: (error: MoorageError) => void): void {
-    this.visits = this.visits.filter((lease) => lease.state === 'waiting');
-    const visit = this.server.pool.acquire(this, 'control', {
-      label: this.label,
-      granted: (lease, connection) => {
-        if (this.isActive) use(this.settleOn(connection));
-        lease.release();
-      },
-      refused: failed,
-    });
-    if (visit.state === 'waiting') this.visits.push(visit);
-  }
-
-  private retryIn(delay: number): void {
-    clearTimeout(this.retryTimer);
-    if (!this.server.pool.draining)
-      this.retryTimer = housekeepingTimer(delay, () => this.restoreSubscriptions());
-  }
-
-  /** A subscriber may never send another request, so it cannot be left to one to find a new home. */
-  private restoreSubscriptions(): void {
-    if (this.home || !this.isListening || !this.isActive) return;
-    this.visit(
-      () => {},
-      (error) => {
-        this.audience.notification(
-          warning(`Resource updates are paused (${error.code}); Moorage keeps trying`),
-        );
-        this.retryIn(RESUBSCRIBE_RETRY_MS);
-      },
-    );
+    this.keeper.leave();
   }
 }

@@ -70,19 +70,20 @@ const subscribe: Rule = {
   kind: 'control',
   atHome: true,
   local: (route, request) =>
-    route.subscriptions.size < MAX_SUBSCRIPTIONS
+    route.keeper.subscriptions.size < MAX_SUBSCRIPTIONS
       ? checkUri(request)
       : invalidParams(`A session may hold at most ${MAX_SUBSCRIPTIONS} subscriptions`),
   // Counted before it is sent, so that another's unsubscribe cannot undo it on the way.
-  before: (call) => void call.route.subscribe(uriOf(call)),
-  after: (call, _board, response) => void (response.kind === 'error' && call.route.unsubscribe(uriOf(call))),
+  before: (call) => void call.route.keeper.subscribe(uriOf(call)),
+  after: (call, _board, response) =>
+    void (response.kind === 'error' && call.route.keeper.unsubscribe(uriOf(call))),
 };
 
 const unsubscribe: Rule = {
   kind: 'control',
   atHome: true,
   local: (_route, request) => checkUri(request),
-  before: (call) => (call.route.unsubscribe(uriOf(call)) ? undefined : EMPTY_RESULT),
+  before: (call) => (call.route.keeper.unsubscribe(uriOf(call)) ? undefined : EMPTY_RESULT),
 };
 
 /** A shared server logs at the lowest level that anyone asked for, and each route filters for itself. */
@@ -92,16 +93,16 @@ const setLevel: Rule = {
   before(call, board) {
     const { level } = call.request.params;
     if (!isLogLevel(level)) return undefined;
-    if (board.isShared && board.logLevel !== undefined && reaches(level, board.logLevel)) {
+    if (board.isShared && board.members.logLevel !== undefined && reaches(level, board.members.logLevel)) {
       call.route.logLevel = level;
       return EMPTY_RESULT;
     }
-    board.logLevel = level;
+    board.members.logLevel = level;
     return undefined;
   },
   after(call, board, response) {
     const { level } = call.request.params;
-    if (response.kind === 'error') board.logLevel = undefined;
+    if (response.kind === 'error') board.members.logLevel = undefined;
     else if (isLogLevel(level)) call.route.logLevel = level;
     return undefined;
   },

@@ -5,42 +5,36 @@ import type { JsonObject } from '../message/json.js';
 import type { Message } from '../message/message.js';
 import type { Resource } from '../pool/connection.js';
 import type { LeaseKind } from '../pool/lease.js';
-import type { LogSource } from '../upstream/link.js';
 import { ask, type Conversation, Upstream } from '../upstream/upstream.js';
 import { Attribution } from './attribution.js';
 import { Call } from './call.js';
 import type { ProcessWatcher } from './channel.js';
+import { ConnectionLog } from './connection-log.js';
 import { Dispatcher } from './dispatcher.js';
 import { type Handshake, ownRequest } from './handshake.js';
 import type { Owner } from './key.js';
-import { reaches } from './log-level.js';
-import { LogLimit } from './log-limit.js';
+import { Members } from './members.js';
 import { PrivateState } from './private-state.js';
 import { letRootsSettle } from './roots.js';
 import type { Route } from './route.js';
 import type { Server } from './server.js';
 import { failedStart, Startup } from './startup.js';
-import { Subscribers } from './subscribers.js';
 import type { Task } from './task.js';
 import { bystander, type ServerConnection } from './work.js';
 
-const MAX_EARLY_LINES = 100;
-
-/** The MCP side of one pooled connection: its handshake, the routes that use it, and what they have set up. */
+/** The MCP side of one pooled connection: its start, whom it may serve, and what its end costs them. */
 export class Switchboard implements Resource {
   /** Undefined for a spare. */
   owner: Owner | undefined;
   isShared = false;
   /** A client has sent a request here, so the server may no longer be as it started. */
   isInUse = false;
-  /** The routes whose home this is. */
-  readonly members = new Set<Route>();
-  readonly subscribers = new Subscribers();
+  readonly members: Members = new Members(this);
+  readonly log: ConnectionLog = new ConnectionLog(this);
   readonly tasks = new Map<string, Task>();
   readonly attribution: Attribution;
   /** On a shared server that asks for roots: the one route whose roots this process has. */
   reservedFor: Route | undefined;
-  logLevel: string | undefined;
   readonly dispatcher: Dispatcher = new Dispatcher(this);
   /** The era that this connection's users speak. */
   era: Era = 'legacy';
@@ -52,10 +46,7 @@ export class Switchboard implements Resource {
   private startup: Startup | undefined;
   /** The route whose handshake it gets. Undefined while the connection is blank. */
   private opener: Route | undefined;
-  /** What a spare has logged, for the session that takes it. */
-  private readonly earlyLog: [string, LogSource][] = [];
   private privateState: PrivateState | undefined;
-  private readonly logLimit = new LogLimit((notice) => this.emitLog(notice, 'protocol'));
   private lossRecorded = false;
   /** It died or was killed before it was retired, so no other connection has taken its place. */
   private wasCutShort = false;
@@ -70,9 +61,7 @@ export class Switchboard implements Resource {
   /** Keeps a blank connection for one session. */
   reserve(owner: Owner): void {
     this.owner = owner;
-    queueMicrotask(() => {
-      for (const [line, source] of this.earlyLog.splice(0)) this.watcher?.log(line, source);
-    });
+    this.log.handOver();
   }
 
   /** Comes before `start`. */
@@ -83,7 +72,7 @@ export class Switchboard implements Resource {
     this.owner = opener.owner;
     this.isShared = opener.isShared;
     this.era = handshake.era;
-    this.earlyLog.length = 0;
+    this.log.forgetEarly();
     if (this.isShared) {
       if (this.server.habits.asksForRoots && handshake.offersRoots) this.reservedFor = opener;
     } else if (this.owner !== 'library') {
@@ -116,7 +105,7 @@ export class Switchboard implements Resource {
     return this.privateState?.exists ?? false;
   }
 
-  private get watcher(): ProcessWatcher | undefined {
+  get watcher(): ProcessWatcher | undefined {
     return this.owner && this.server.prestarts.get(this.owner)?.watcher;
   }
 
@@ -144,7 +133,7 @@ export class Switchboard implements Resource {
     upstream.link.keepHostAlive(true);
     const startup = new Startup(server, upstream, dispatcher);
     this.startup = startup;
-    opener.settleOn(connection);
+    opener.keeper.settleOn(connection);
 
     const { greeting, bridge } = await startup.run(this.isShared ? handshake.anonymous() : handshake);
     this.bridge = bridge;
@@ -153,7 +142,7 @@ export class Switchboard implements Resource {
     }
     this.greeting = greeting;
     this.startup = undefined;
-    for (const route of this.members) this.replay(route);
+    this.members.started();
   }
 
   /** The link failed, or never came up. */
@@ -189,7 +178,7 @@ export class Switchboard implements Resource {
       for (const { request } of this.runningToolCalls) this.privateState?.served(request.params.name);
     this.wasCutShort = error !== undefined || reason === 'killed';
     this.recordLoss(reason, error);
-    for (const route of [...this.members]) route.displaced(reason);
+    for (const route of [...this.members.routes]) route.keeper.displaced(reason);
   }
 
   async close(reason: CloseReason, error: MoorageError | undefined): Promise<void> {
@@ -201,7 +190,7 @@ export class Switchboard implements Resource {
     for (const task of [...this.tasks.values()]) task.forget();
     if (this.wasCutShort && failure.code !== 'WRONG_ERA') queueMicrotask(() => this.watcher?.ended(failure));
     await closed;
-    this.logLimit.flush();
+    this.log.flush();
     const connection = this.connection.id;
     const why =
       error?.code === 'WRONG_ERA'
@@ -236,21 +225,6 @@ export class Switchboard implements Resource {
     );
   }
 
-  join(route: Route): void {
-    this.members.add(route);
-    if (this.greeting) this.replay(route);
-  }
-
-  leave(route: Route): void {
-    this.members.delete(route);
-    if (!this.greeting) return;
-    for (const uri of route.subscriptions) {
-      const last = this.subscribers.remove(uri, route);
-      if (last && this.connection.closeReason === undefined)
-        this.tell('resources/unsubscribe', { uri }, route);
-    }
-  }
-
   /** Returns the upstream id. Throws if nothing could be sent. */
   send(message: Message, call: Call): number {
     const { route } = call;
@@ -259,7 +233,7 @@ export class Switchboard implements Resource {
       this.isInUse = true;
       this.server.catalog?.firstUse(this, route, message);
     }
-    if (route.logLevel !== undefined && route.home !== this.connection) this.replayLogLevel(route);
+    if (route.logLevel !== undefined && route.home !== this.connection) this.members.replayLogLevel(route);
     if (message.method === 'tools/call') this.privateState?.prepare();
     return this.conversation.send(message, call);
   }
@@ -299,10 +273,6 @@ export class Switchboard implements Resource {
     this.privateState?.toolsChanged();
   }
 
-  log(line: string, source: LogSource): void {
-    if (this.logLimit.admits(line)) this.emitLog(line, source);
-  }
-
   private get runningToolCalls(): Call[] {
     const calls = [...this.connection.work].flatMap(({ holder }) => (holder instanceof Call ? holder : []));
     return calls.filter(({ isRunning, request }) => isRunning && request.method === 'tools/call');
@@ -310,33 +280,6 @@ export class Switchboard implements Resource {
 
   private ask(method: string, params: JsonObject): Promise<Message> {
     return ask(this.conversation, ownRequest(this.era, method, params));
-  }
-
-  private emitLog(line: string, source: LogSource): void {
-    const { name, events } = this.server;
-    events.emit({ type: 'server.log', server: name, connection: this.connection.id, source, line });
-    if (this.owner) this.watcher?.log(line, source);
-    else if (this.earlyLog.push([line, source]) > MAX_EARLY_LINES) this.earlyLog.shift();
-  }
-
-  private replay(route: Route): void {
-    this.replayLogLevel(route);
-    for (const uri of route.subscriptions) {
-      if (this.subscribers.add(uri, route)) this.tell('resources/subscribe', { uri }, route);
-    }
-    route.replayed();
-  }
-
-  replayLogLevel(route: Route): void {
-    const level = route.logLevel;
-    if (
-      level === undefined ||
-      !this.greeting ||
-      (this.logLevel !== undefined && reaches(level, this.logLevel))
-    )
-      return;
-    this.logLevel = level;
-    this.tell('logging/setLevel', { level }, route);
   }
 
   private recordLoss(reason: CloseReason, error: MoorageError | undefined): void {

@@ -25,7 +25,7 @@ export class ImitatedListen extends OpenListen {
 
   start(): this {
     this.bridge.listens.add(this);
-    this.bridge.route.watch(true);
+    this.bridge.route.keeper.watch(true);
     this.subscribe().catch((error: MoorageError) => this.cancel(error.message) && this.caller.fail(error));
     return this;
   }
@@ -47,10 +47,10 @@ export class ImitatedListen extends OpenListen {
     listens.delete(this);
     for (const uri of this.uris) {
       const isWanted = [...listens].some((other) => other.uris.has(uri));
-      if (!isWanted && route.unsubscribe(uri))
+      if (!isWanted && route.keeper.unsubscribe(uri))
         route.home?.resource.tell('resources/unsubscribe', { uri }, route);
     }
-    route.watch(false);
+    route.keeper.watch(false);
     bridge.ended();
   }
 
