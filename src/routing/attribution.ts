@@ -94,15 +94,17 @@ export class Attribution {
     return this.runningWork(route) ?? route.cause;
   }
 
-  /** A call comes before a task, because only a call has a stream that is sure to be read. */
+  /** A call comes before a task, and an attended call before a parked one: only its stream is sure to be read. */
   private runningWork(route: Route | undefined): Work | undefined {
+    let parked: Work | undefined;
     let task: Work | undefined;
     for (const lease of this.connection.work) {
       const work = workOf(lease);
       if (!work?.isRunning || (route && work.route !== route)) continue;
-      if (lease.kind !== 'task') return work;
-      task ??= work;
+      if (lease.kind === 'task') task ??= work;
+      else if (work.audience.isAway) parked = work;
+      else return work;
     }
-    return task;
+    return parked ?? task;
   }
 }

@@ -9,6 +9,8 @@ export type { Question };
 
 /** Takes what a server sends of its own accord. */
 export interface Audience {
+  /** It hears nothing until its client comes back, which may be never. */
+  readonly isAway?: boolean;
   notification(message: Message): void;
   question(question: Question): void;
 }

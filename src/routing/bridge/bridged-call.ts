@@ -9,6 +9,7 @@ import type { Message } from '../../message/message.js';
 import type { Timer } from '../../time.js';
 import { type Caller, type Cancellable, type Question, rewritten, SETTLED } from '../channel.js';
 import { isLogLevel, reaches } from '../log-level.js';
+import { HeldEvents } from './held-events.js';
 import { acrossEras, discoverResult } from './introductions.js';
 import type { LegacyServerBridge } from './legacy-server.js';
 import { forModernClient } from './results.js';
@@ -33,6 +34,7 @@ export class BridgedCall implements Caller, Cancellable {
   private asked = 0;
   private gathering: Timer;
   /** What came while the call was parked. */
+  private held: HeldEvents | undefined;
   private deliverOutcome: ((caller: Caller) => void) | undefined;
   private parkedAs: string | undefined;
 
@@ -43,6 +45,10 @@ export class BridgedCall implements Caller, Cancellable {
     /** Undefined while the call is parked, and once it is over. */
     private caller: Caller | undefined,
   ) {}
+
+  get isAway(): boolean {
+    return this.parkedAs !== undefined;
+  }
 
   start(legacy: Message): this {
     const { route } = this.bridge;
@@ -60,17 +66,15 @@ export class BridgedCall implements Caller, Cancellable {
     this.request = retry;
     this.caller = caller;
     this.call.offer?.(undefined);
-    if (this.deliverOutcome) {
-      this.conclude(this.deliverOutcome);
-      return this;
-    }
+    this.deliverHeld(caller);
     for (const [key, answer] of membersOf(rawAt(retry, ['params', 'inputResponses']))) {
       const question = this.questions?.get(key);
       if (!question || !answer.startsWith('{')) continue;
       this.questions?.delete(key);
       question.answer(rawResult(answer));
     }
-    this.park();
+    if (this.deliverOutcome) this.conclude(this.deliverOutcome);
+    else this.park();
     return this;
   }
 
@@ -95,13 +99,14 @@ export class BridgedCall implements Caller, Cancellable {
   notification(message: Message): void {
     const { token } = this.request;
     const level = metaOf(this.request)[META.logLevel];
-    if (message.method === 'notifications/progress') {
-      if (token) this.caller?.notification(message.withToken(token));
-    } else if (
-      message.method !== 'notifications/message' ||
-      (isLogLevel(level) && reaches(message.params.level, level))
-    ) {
-      this.caller?.notification(message);
+    const isProgress = message.method === 'notifications/progress';
+    const isLog = message.method === 'notifications/message';
+    if (isProgress ? !token : isLog && !(isLogLevel(level) && reaches(message.params.level, level))) return;
+    if (this.isAway) {
+      this.held ??= new HeldEvents(this.bridge.server.settings);
+      this.held.add(message);
+    } else {
+      this.caller?.notification(isProgress ? message.withToken(token) : message);
     }
   }
 
@@ -132,7 +137,8 @@ export class BridgedCall implements Caller, Cancellable {
     this.caller = undefined;
     if (this.parkedAs !== undefined) this.bridge.server.parked.forget(this.parkedAs);
     const wasRunning = this.call.cancel(reason);
-    this.leave(reason);
+    this.refuseQuestions(reason);
+    this.leave();
     return wasRunning;
   }
 
@@ -160,19 +166,35 @@ export class BridgedCall implements Caller, Cancellable {
     caller.answer(rawResult(jsonObject(Object.entries(members))));
   }
 
-  private conclude(deliver: (caller: Caller) => void): void {
-    const { caller } = this;
-    this.caller = undefined;
-    if (!caller) this.deliverOutcome = deliver;
-    this.leave('The request has ended');
-    if (caller) deliver(caller);
+  private deliverHeld(caller: Caller): void {
+    const { gapNotice, messages = [] } = this.held ?? {};
+    this.held = undefined;
+    if (gapNotice) caller.notification(gapNotice);
+    for (const message of messages) this.notification(message);
   }
 
-  private leave(reason: string): void {
+  /**
+   * A question names no call, so one that is still open may belong to another of this client's. It waits for the
+   * retry that will answer it, or else moves to one of those.
+   */
+  private conclude(deliver: (caller: Caller) => void): void {
+    const { caller, bridge } = this;
+    this.caller = undefined;
+    if (this.questions && !bridge.hasCallBeside(this)) this.refuseQuestions('The request has ended');
+    this.leave();
+    if (!caller) {
+      this.deliverOutcome = deliver;
+      return;
+    }
+    for (const question of this.questions?.values() ?? []) bridge.question(question);
+    this.questions = undefined;
+    deliver(caller);
+  }
+
+  private leave(): void {
     const { entry } = this;
     this.entry = undefined;
     clearTimeout(this.gathering);
-    this.refuseQuestions(reason);
     if (entry) this.bridge.ended(entry);
   }
 

@@ -64,13 +64,18 @@ export class LegacyServerBridge implements Audience {
     if (this.calls.size === 0 && this.listens.size === 0) this.onQuiet?.();
   }
 
+  hasCallBeside(call: BridgedCall): boolean {
+    return [...this.calls].some((other) => other !== call);
+  }
+
   notification(message: Message): void {
     for (const listen of this.listens) listen.notification(message);
   }
 
   /** Any of this client's requests that may be answered with `input_required` can carry a question. */
   question(question: Question): void {
-    for (const call of this.calls) if (call.carry(question)) return;
+    const parkedLast = [...this.calls].sort((a, b) => Number(a.isAway) - Number(b.isAway));
+    for (const call of parkedLast) if (call.carry(question)) return;
     this.missedRoots ||= question.message.method === 'roots/list';
     question.refuse(
       'A client of the modern era can be asked only during tools/call, prompts/get or resources/read',

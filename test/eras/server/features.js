@@ -30,6 +30,17 @@ async function interview(rounds, { era, params, ask }, finish) {
   return { resultType: 'input_required', inputRequests, requestState: JSON.stringify(answers) };
 }
 
+/** After SIGUSR2: log lines and one step of progress, then a list change to show that they have gone out. */
+async function speakOnSignal(lines, { params, notify, announce }) {
+  const progressToken = params._meta?.progressToken;
+  const signalled = once(process, 'SIGUSR2');
+  notify('notifications/progress', { progressToken, progress: 0 });
+  await signalled;
+  for (let data = 1; data <= lines; data++) notify('notifications/message', { level: 'info', data });
+  notify('notifications/progress', { progressToken, progress: 1 });
+  announce('notifications/tools/list_changed');
+}
+
 const SCHEMAS = {
   regional: {
     inputSchema: { type: 'object', properties: { region: { type: 'string', 'x-mcp-header': 'Region' } } },
@@ -53,7 +64,10 @@ export function features({ eras, name = 'main', pageSize = 100, moreTools = [], 
         notify('notifications/progress', { progressToken, progress: 1, total: 2 });
       await once(signal, 'abort');
     },
-    ask: ({ rounds = [['elicitation']] }, call) => interview(rounds, call, text),
+    async ask({ rounds = [['elicitation']], linesOnSignal }, call) {
+      const aside = linesOnSignal !== undefined && speakOnSignal(linesOnSignal, call);
+      return (await Promise.all([interview(rounds, call, text), aside]))[0];
+    },
     log(_args, { log }) {
       for (const level of ['debug', 'error']) log(level);
       return text('logged');
