@@ -22,6 +22,7 @@ export type CloseReason = keyof typeof CLOSE_REASONS;
 export type SessionEndReason =
   | 'client'
   | 'operator'
+  | 'revoked'
   | 'expired'
   | 'handshake-failed'
   | 'moved'
@@ -47,6 +48,7 @@ export type MoorageEvent = { readonly server: string } & (
     }
   /** Their `server` is `*`. */
   | { readonly type: 'config.reloaded'; readonly changed: readonly string[] }
+  | { readonly type: 'limit.reached'; readonly principal: string | undefined; readonly limit: string }
   | { readonly type: 'config.rejected'; readonly error: string }
   | { readonly type: 'store.down'; readonly error: string }
   | { readonly type: 'store.up' }

@@ -27,6 +27,7 @@ function levelOf(event: MoorageEvent): Level {
     case 'events.dropped':
     case 'catalog.unsaved':
     case 'lease.long':
+    case 'limit.reached':
       return 'warn';
     default:
       return 'info';

@@ -1,3 +1,4 @@
+import type { TeamConfig } from './team.js';
 import type { OAuthSettings } from './types.js';
 
 /** Milliseconds, or text such as `"250ms"`, `"1.5s"`, `"5m"`, `"1h"` or `"2d"`. At most 24 days. */
@@ -105,7 +106,7 @@ export interface ReplicasConfig {
 }
 
 /** Settings that belong to no single server. */
-export interface MoorageConfig {
+export interface MoorageConfig extends TeamConfig {
   /** Settings for every server that does not set its own. */
   defaults?: ServerSettings;
   /** Host names that the gateway answers to, besides loopback. */

@@ -26,6 +26,8 @@ function isSigningKey(pem: string): boolean {
   }
 }
 
+export const oauthScope = text.regex(/^[!#-[\]-~]+$/, 'must be one scope, without spaces or quotes.');
+
 export const oauthSchema = closedObject({
   grant: oneOf('authorization_code', 'client_credentials'),
   clientId: filledText,
@@ -33,7 +35,7 @@ export const oauthSchema = closedObject({
   privateKey: text.refine(isSigningKey, 'must be an RSA or EC private key in PEM form, with no passphrase.'),
   clientMetadataUrl: text.regex(/^https:\/\/[^/\s]+\/\S+$/, 'must be an https:// URL with a path.'),
   issuer: httpUrl,
-  scopes: listOf(text.regex(/^[!#-[\]-~]+$/, 'must be one scope, without spaces or quotes.')),
+  scopes: listOf(oauthScope),
   callbackPort: z.int(PORT).min(1, PORT).max(65_535, PORT),
   redirectUri: text.refine(isSecureUrl, 'must be an https:// URL, or an http:// URL on localhost.'),
 }).partial();

@@ -3,6 +3,7 @@ import { serverTable, table, withoutUndefined } from './fields.js';
 import { check } from './problem.js';
 import { parseServer } from './server.js';
 import { DEFAULT_GATEWAY, DEFAULT_SETTINGS, moorageSchema } from './settings.js';
+import { checkTeam } from './team-schema.js';
 import type { ResolvedConfig, ServerDefinition } from './types.js';
 
 /**
@@ -12,6 +13,7 @@ import type { ResolvedConfig, ServerDefinition } from './types.js';
 export function resolveConfig(config: Config): ResolvedConfig {
   const root = check(table('an object with "mcpServers"'), config, []);
   const { defaults = {}, ...gateway } = check(moorageSchema.optional(), root.moorage, ['moorage']) ?? {};
+  checkTeam(withoutUndefined(gateway));
   const inherited = { ...DEFAULT_SETTINGS, ...withoutUndefined(defaults) };
 
   const servers: ServerDefinition[] = [];

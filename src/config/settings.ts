@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { closedObject, filledText, flag, listOf, oneOf, text } from './fields.js';
 import { count, duration, HOUR, MIB, MINUTE, positiveDuration, SECOND, size } from './quantities.js';
 import { replicasSchema } from './replicas.js';
+import { teamShape } from './team-schema.js';
 import type { GatewaySettings, Settings } from './types.js';
 
 /** The most that `maxMessageBytes` can be. */
@@ -97,4 +98,5 @@ export const moorageSchema = closedObject({
   replicas: replicasSchema,
   keepAliveInterval: positiveDuration,
   mergeTimeout: positiveDuration,
+  ...teamShape,
 }).partial();

@@ -1,4 +1,5 @@
 import type { ReplicaFields } from './replicas.js';
+import type { TeamSettings } from './team.js';
 
 /** How one server is pooled. Durations are milliseconds; `Infinity` stands for no limit. */
 export interface Settings {
@@ -81,7 +82,7 @@ export interface ServerDefinition {
 }
 
 /** Settings of the daemon as a whole, from the top-level `moorage` key. */
-export interface GatewaySettings {
+export interface GatewaySettings extends TeamSettings {
   readonly allowedHosts: readonly string[];
   readonly allowedOrigins: readonly string[];
   readonly allowBrowserConfig: boolean;

@@ -1,31 +1,24 @@
-import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
 import type { GatewaySettings } from '../config/types.js';
 import { isLoopback } from '../loopback.js';
 import { refuse } from './http/refusal.js';
 
-const BEARER = /^Bearer +/i;
-
-/** Who may talk to the gateway. Each check refuses the request itself when it returns false. */
+/** Under which names, and from which pages, the gateway may be called. */
 export class Access {
-  private readonly token: Buffer | undefined;
   /** Nearly every request carries the same Host, so the last good one is not parsed again. */
   private approved: { host: string; under: GatewaySettings } | undefined;
 
   constructor(
     private readonly boundHost: string,
-    token: string | undefined,
     private readonly settings: () => GatewaySettings,
-  ) {
-    this.token = token === undefined ? undefined : Buffer.from(token);
-  }
+  ) {}
 
   get isOnLoopback(): boolean {
     return isLoopback(this.boundHost);
   }
 
-  /** Keeps out web pages of other sites, also one whose name has been pointed at this machine. */
+  /** Keeps out web pages of other sites, also one whose name has been pointed at this machine. False if it has refused. */
   checkSource(req: IncomingMessage, res: ServerResponse): boolean {
     const { host = '', origin } = req.headers;
     if (!this.allowsHost(host)) {
@@ -43,21 +36,6 @@ export class Access {
     return true;
   }
 
-  checkToken(req: IncomingMessage, res: ServerResponse): boolean {
-    if (!this.token) return true;
-    const { headers, url } = req;
-    const own = headers['x-mcp-remote-auth'] as string | undefined;
-    const authorization = (own !== undefined && url?.startsWith('/api/') ? own : headers.authorization) ?? '';
-    const scheme = BEARER.exec(authorization);
-    const given = scheme && Buffer.from(authorization.slice(scheme[0].length));
-    if (given?.length === this.token.length && timingSafeEqual(given, this.token)) return true;
-    const problem = given ? 'The token is wrong' : 'A token is needed';
-    refuse(res, 401, `${problem}. Send "Authorization: Bearer TOKEN"; "moorage token" prints it`, {
-      headers: { 'WWW-Authenticate': given ? 'Bearer error="invalid_token"' : 'Bearer' },
-    });
-    return false;
-  }
-
   private allowsHost(host: string): boolean {
     const settings = this.settings();
     if (this.approved?.host === host && this.approved.under === settings) return true;
@@ -67,6 +45,7 @@ export class Access {
     const isAddress = name.startsWith('[') || isIP(name) !== 0;
     const allowed =
       isLoopback(name) ||
+      name === URL.parse(settings.publicUrl ?? '')?.hostname ||
       (isAddress && !isLoopback(this.boundHost)) ||
       [this.boundHost, ...settings.allowedHosts].some((entry) =>
         [name, host.toLowerCase()].includes(entry.toLowerCase()),
@@ -76,7 +55,8 @@ export class Access {
   }
 
   private allowsOrigin(origin: string, host: string): boolean {
-    if (this.settings().allowedOrigins.some((entry) => entry.toLowerCase() === origin.toLowerCase()))
+    const { allowedOrigins, publicUrl } = this.settings();
+    if (origin === publicUrl || allowedOrigins.some((entry) => entry.toLowerCase() === origin.toLowerCase()))
       return true;
     const url = URL.parse(origin);
     return url !== null && /^https?:$/.test(url.protocol) && (url.host === host || isLoopback(url.hostname));

@@ -1,4 +1,4 @@
-import { createServer } from 'node:http';
+import type { Server } from 'node:http';
 import { join } from 'node:path';
 import { stateFolder } from '../config/home.js';
 import { type Config, resolveConfig } from '../config/index.js';
@@ -9,6 +9,7 @@ import type { Stats } from '../routing/stats.js';
 import { Core } from '../session/core.js';
 import { atMost } from '../time.js';
 import { Access } from './access.js';
+import { checkNeedForToken, Gate } from './auth/gate.js';
 import { OpenResponses } from './http/open-responses.js';
 import { whenIdle } from './idle-exit.js';
 import { listen } from './listen.js';
@@ -18,6 +19,7 @@ import { Journal } from './operator/journal.js';
 import { pathOf } from './paths.js';
 import { type ConfigSource, Reloader } from './reloader.js';
 import { Router } from './router.js';
+import { createWebServer } from './tls.js';
 import { checkToken, operatorToken } from './token.js';
 
 export const DEFAULT_HOST = '127.0.0.1';
@@ -81,11 +83,13 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { catalogFolder = join(stateFolder(), 'catalog') } = options;
   const config = resolveConfig(options);
   const token = tokenFor(options, host);
+  checkNeedForToken(config.gateway, token !== undefined);
   const core = new Core(config, undefined, catalogFolder || undefined);
   if (options.onEvent) core.servers.events.subscribe(options.onEvent);
 
   const responses = new OpenResponses(() => core.config.gateway.keepAliveInterval);
-  const access = new Access(host, token, () => core.config.gateway);
+  const access = new Access(host, () => core.config.gateway);
+  const gate = new Gate(core, responses, token);
   const reloader = new Reloader(core, options.source);
   const operated: Operated = {
     core,
@@ -98,17 +102,20 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     // Its answer goes out first.
     stop: (drainTimeout) => void setImmediate(() => close({ drainTimeout })),
   };
-  const router = new Router(operated, access, responses, options.defaultServer);
-  const http = createServer(
-    { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
-    (req, res) => router.handle(req, res),
-  );
+  const router = new Router(operated, access, gate, responses, options.defaultServer);
+  let http: Server;
   const abandon = async (error: unknown): Promise<never> => {
-    http.close();
+    http?.close();
     await core.close(0);
     throw error;
   };
-  const url = await listen(http, host, options.port ?? DEFAULT_PORT).catch(abandon);
+  http = await createWebServer(
+    core,
+    { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
+    (req, res) => router.handle(req, res),
+  ).catch(abandon);
+  const scheme = config.gateway.tls ? 'https' : 'http';
+  const url = await listen(http, host, options.port ?? DEFAULT_PORT, scheme).catch(abandon);
   const local = options.daemon
     ? await LocalSockets.claim(core, url, router.operator).catch(abandon)
     : undefined;
@@ -117,6 +124,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {
     responses.stop();
+    gate.close();
     const closed = new Promise((resolve) => http.close(resolve));
     http.closeAllConnections();
     await closed;

@@ -18,12 +18,12 @@ function explain(error: NodeJS.ErrnoException, host: string, port: number): stri
 }
 
 /** Returns the origin that clients on this machine can use. */
-export async function listen(server: Server, host: string, port: number): Promise<string> {
+export async function listen(server: Server, host: string, port: number, scheme: string): Promise<string> {
   try {
     await once(server.listen({ host, port, backlog: 4096 }), 'listening');
   } catch (cause) {
     throw new MoorageError('LISTEN_FAILED', explain(cause as NodeJS.ErrnoException, host, port), { cause });
   }
   const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
-  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${(server.address() as AddressInfo).port}`;
+  return `${scheme}://${reachable.includes(':') ? `[${reachable}]` : reachable}:${(server.address() as AddressInfo).port}`;
 }

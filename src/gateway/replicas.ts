@@ -2,10 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Bytes } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import type { Standing } from '../session/lone-request.js';
-import type { Visit } from './visit.js';
-
-/** The body names the server or the session, so there is no endpoint yet. */
-export type Caller = Omit<Visit, 'endpoint'>;
+import type { Caller, Visit } from './visit.js';
 
 /**
  * What the fronts ask of a gateway that is one of several. Each method either has the request answered

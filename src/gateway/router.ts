@@ -4,21 +4,24 @@ import { type MoorageError, RPC_CODES } from '../errors.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import type { Core } from '../session/core.js';
 import type { Access } from './access.js';
-import { answerCors } from './browser/cors.js';
+import { METADATA_PATH, serveMetadata } from './auth/challenge.js';
+import { type Gate, requireRight } from './auth/gate.js';
 import { BrowserFront } from './browser/front.js';
 import { CALLBACK_PATH } from './browser/logins.js';
+import { answerCors } from './http/cors.js';
 import { lazyApp } from './http/lazy-app.js';
 import { OldSseFront } from './http/old-sse.js';
 import type { OpenResponses } from './http/open-responses.js';
 import { refuse } from './http/refusal.js';
 import { StreamableFront } from './http/streamable.js';
 import type { Operated } from './operator/api.js';
-import { pathOf } from './paths.js';
+import { pathOf, routeOf } from './paths.js';
 import type { Replicas } from './replicas.js';
+import type { Caller } from './visit.js';
 
-const FRONT_PATH = /^\/(mcp|sse)(?:\/([^?]+?))?\/?(?:\?|$)/;
-const CONSOLE_PATH = /^\/(?:assets\/[^?]+)?(?:\?|$)/;
-const HEALTH_PATH = /^\/healthz\/?(?:\?|$)/;
+const FRONT_PATH = /^\/(mcp|sse)(?:\/(.+))?$/;
+const CONSOLE_PATH = /^(?:\/assets\/.+)?$/;
+const BROWSER_API = '/api/mcp/';
 
 /** Sends each request to its front, once it has passed the checks that its route needs. */
 export class Router {
@@ -32,6 +35,7 @@ export class Router {
   constructor(
     gateway: Operated,
     private readonly access: Access,
+    private readonly gate: Gate,
     responses: OpenResponses,
     private readonly defaultServer: string | undefined,
     private readonly replicas?: Replicas,
@@ -47,54 +51,67 @@ export class Router {
 
   handle(req: IncomingMessage, res: ServerResponse): void {
     if (this.replicas?.intercept(req, res)) return;
-    const url = req.url ?? '';
-    const front = FRONT_PATH.exec(url);
-    const isBrowserApi = !front && url.startsWith('/api/mcp/');
-    // Probes come with whatever Host the orchestrator uses, and learn nothing.
-    if (!front && HEALTH_PATH.test(url)) {
-      res
-        .writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
-        .end('{"status":"ok"}');
-    } else if (!this.access.checkSource(req, res)) {
-      return;
-    } else if (!front && req.method === 'GET' && CONSOLE_PATH.test(url)) {
-      this.console(req, res);
-    } else if (!front && req.method === 'GET' && url.split('?', 1)[0] === CALLBACK_PATH) {
-      this.browser.logins.callback(req, res);
-    } else if ((isBrowserApi && answerCors(req, res)) || !this.access.checkToken(req, res)) {
-      return;
-    } else if (isBrowserApi) {
-      this.browser.handle({ req, res, principal: undefined });
-    } else if (front) {
-      const endpoint = this.endpointFor(front[2], req, res);
-      if (endpoint)
-        (front[1] === 'mcp' ? this.streamable : this.oldSse).handle({
-          req,
-          res,
-          endpoint,
-          principal: undefined,
-        });
-    } else if (url.startsWith('/api/')) {
-      this.operator(req, res);
+    const path = routeOf(req);
+    const front = FRONT_PATH.exec(path);
+    if (!front && this.serveProbe(path, res)) return;
+    if (!this.access.checkSource(req, res)) return;
+    const isForPages = front || path.startsWith(BROWSER_API) || path.startsWith(METADATA_PATH);
+    if (isForPages && answerCors(req, res)) return;
+    if (front) this.gate.pass(req, res, path, (caller) => this.serveFront(front, caller));
+    else if (!this.servePublic(path, req, res))
+      this.gate.pass(req, res, '', (caller) => this.serve(path, caller));
+  }
+
+  /** Probes come with whatever Host the orchestrator uses, and learn nothing. False for any other route. */
+  private serveProbe(path: string, res: ServerResponse): boolean {
+    if (path !== '/healthz') return false;
+    res
+      .writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
+      .end('{"status":"ok"}');
+    return true;
+  }
+
+  /** False for a route that needs a token. */
+  private servePublic(path: string, req: IncomingMessage, res: ServerResponse): boolean {
+    if (req.method !== 'GET') return false;
+    const described = path.startsWith(METADATA_PATH) ? path.slice(METADATA_PATH.length) : undefined;
+    if (CONSOLE_PATH.test(path)) this.console(req, res);
+    else if (path === CALLBACK_PATH) this.browser.logins.callback(req, res);
+    else if (described === '' || (described && FRONT_PATH.test(described)))
+      serveMetadata(res, this.core.config.gateway, described);
+    else return false;
+    return true;
+  }
+
+  private serve(path: string, caller: Caller): void {
+    const { req, res, principal } = caller;
+    if (path.startsWith(BROWSER_API)) {
+      this.browser.handle(caller);
+    } else if (path.startsWith('/api/')) {
+      if (requireRight(caller, 'operator')) this.operator(req, res);
     } else {
-      const paths = this.core.servers.all.map(({ name }) => pathOf(name)).join(', ');
+      const paths = this.core.servers.namesFor(principal).map(pathOf).join(', ');
       refuse(res, 404, `No such route. The servers are at: ${paths}`);
     }
   }
 
-  private endpointFor(
-    segment: string | undefined,
-    req: IncomingMessage,
-    res: ServerResponse,
-  ): Endpoint | undefined {
+  private serveFront([, transport, segment]: RegExpExecArray, caller: Caller): void {
+    const { req, res, principal, account } = caller;
+    const endpoint = this.endpointFor(segment, caller);
+    const front = transport === 'mcp' ? this.streamable : this.oldSse;
+    if (endpoint) front.handle({ req, res, principal, account, endpoint });
+  }
+
+  private endpointFor(segment: string | undefined, { req, res, principal }: Caller): Endpoint | undefined {
     const { servers, sessions } = this.core;
     const name = (segment?.includes('%') ? percentDecode(segment) : segment) ?? this.defaultServer;
     if (name === undefined) return servers.merged;
     // A session keeps its server while that drains, although the config may no longer name it.
-    const own = sessions.get(req.headers['mcp-session-id'] as string)?.endpoint;
-    if (own?.name === name) return own;
+    const session = sessions.get(req.headers['mcp-session-id'] as string);
+    const isOwn = session?.principal?.name === principal?.name && principal?.allowsServer(name) !== false;
+    if (isOwn && session?.endpoint.name === name) return session.endpoint;
     try {
-      return servers.get(name);
+      return servers.get(name, principal);
     } catch (error) {
       const { code, message } = error as MoorageError;
       refuse(res, code === 'UNKNOWN_SERVER' ? 404 : 503, message, { rpcCode: RPC_CODES[code] });

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stateFolder } from '../config/home.js';
@@ -18,10 +18,19 @@ export function checkToken(token: unknown, source: string): string {
   );
 }
 
+export function newToken(): string {
+  return randomBytes(32).toString('base64url');
+}
+
+/** A token has 256 random bits, so a slow hash would add nothing. */
+export function hashOf(token: string): string {
+  return hash('sha256', token);
+}
+
 /** Linking is atomic and never replaces, so of several first runs one wins and all read the same token. */
 function create(path: string): void {
   const draft = `${path}.${randomUUID()}`;
-  const content = JSON.stringify({ version: FORMAT_VERSION, token: randomBytes(32).toString('base64url') });
+  const content = JSON.stringify({ version: FORMAT_VERSION, token: newToken() });
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeFileSync(draft, `${content}\n`, { mode: 0o600, flush: true });

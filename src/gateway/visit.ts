@@ -1,28 +1,36 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { RPC_CODES } from '../errors.js';
 import type { Endpoint } from '../routing/endpoint.js';
-import type { Principal } from '../routing/key.js';
 import type { Core } from '../session/core.js';
-import type { Session } from '../session/session.js';
+import type { Session, SessionOrigin } from '../session/session.js';
+import type { Credential } from './auth/credential.js';
+import { claimSession, SessionOwner } from './auth/session-owner.js';
 import { refuse } from './http/refusal.js';
+import type { Account } from './limits/account.js';
 
-/** One HTTP request that has passed the access checks, and what its URL names. */
-export interface Visit {
+/** One HTTP request that has passed the access checks. */
+export interface Caller {
   readonly req: IncomingMessage;
   readonly res: ServerResponse;
-  readonly endpoint: Endpoint;
   /** Undefined for the operator. */
-  readonly principal: Principal | undefined;
+  readonly principal: Credential | undefined;
+  readonly account: Account;
+}
+
+/** A caller, and what its URL names. */
+export interface Visit extends Caller {
+  readonly endpoint: Endpoint;
+}
+
+/** Makes a session the caller's. */
+export function ownership({ principal, account }: Caller): Pick<SessionOrigin, 'principal' | 'usage'> {
+  return { principal: principal && new SessionOwner(principal), usage: account };
 }
 
 /** Opens a session, or refuses the request. */
-export function openSession(
-  core: Core,
-  { res, endpoint, principal }: Visit,
-  front: string,
-): Session | undefined {
-  if (!core.servers.isClosed) return core.openSession(endpoint, { principal, front });
-  refuse(res, 503, 'Moorage is shutting down', {
+export function openSession(core: Core, visit: Visit, front: string): Session | undefined {
+  if (!core.servers.isClosed) return core.openSession(visit.endpoint, { ...ownership(visit), front });
+  refuse(visit.res, 503, 'Moorage is shutting down', {
     rpcCode: RPC_CODES.CLOSED,
     headers: { 'Retry-After': '1' },
   });
@@ -36,7 +44,7 @@ export function findSession(
   id: string,
 ): Session | undefined {
   const session = core.sessions.get(id);
-  if (session?.endpoint === endpoint && session.principal?.name === principal?.name) return session;
+  if (session?.endpoint === endpoint && claimSession(session, principal)) return session;
   refuse(res, 404, 'This session has ended or never existed. Send initialize to start a new one', {
     rpcCode: RPC_CODES.SESSION_ENDED,
   });

@@ -2,7 +2,8 @@ import { MoorageError } from '../errors.js';
 import { CLOSE_REASONS, type CloseReason } from '../events.js';
 import { List } from '../list.js';
 import { housekeepingTimer, type Timer } from '../time.js';
-import { type Claim, type Holder, Lease, type LeaseKind, type LeasePlace } from './lease.js';
+import { nextAfter } from './fairness.js';
+import { type Claim, type Holder, Lease, type LeaseKind, type LeasePlace, type Tenant } from './lease.js';
 import { Timeline } from './timeline.js';
 
 export type ConnectionState = 'starting' | 'busy' | 'idle' | 'closing' | 'closed';
@@ -54,6 +55,8 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   error: MoorageError | undefined;
   readonly openedAt = performance.now();
   idleSince = 0;
+  /** Whose call had the latest turn. */
+  lastTenant: Tenant | undefined;
   readonly timeline = new Timeline();
   /** Leases of kind `call`, `task` and `control`, granted or not. */
   readonly work = new List<Lease<R>>();
@@ -227,7 +230,10 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   private grant(lease: Lease<R>): void {
     lease.stopWaitTimer();
     lease.state = 'held';
-    if (lease.kind === 'call') this.runningCalls++;
+    if (lease.kind === 'call') {
+      this.runningCalls++;
+      this.lastTenant = lease.tenant;
+    }
     lease.holder.granted(lease, this);
   }
 
@@ -235,6 +241,8 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     // A holder may release from within `granted`; the loop below then carries on instead of recursing.
     if (this.granting) return;
     this.granting = true;
+    const other = this.hasFreeTurn() && nextAfter(this.lastTenant, this.queue);
+    if (other) this.grantWaiter(other);
     do this.grantInOrder();
     while (this.isOpen && this.queue.size > 0 && this.hasFreeTurn());
     this.granting = false;
@@ -250,12 +258,18 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
         // Those behind a waiter that already has its timer have theirs too.
         if (lease.waitTimer !== undefined) break;
         this.owner.limitWait(lease, 'maxConcurrency');
-      } else if (lease.claim && !lease.claim.accepts(this, lease.kind)) {
-        this.placeElsewhere(lease);
       } else {
-        this.queue.delete(lease);
-        this.grant(lease);
+        this.grantWaiter(lease);
       }
+    }
+  }
+
+  private grantWaiter(lease: Lease<R>): void {
+    if (lease.claim && !lease.claim.accepts(this, lease.kind)) {
+      this.placeElsewhere(lease);
+    } else {
+      this.queue.delete(lease);
+      this.grant(lease);
     }
   }
 

@@ -24,9 +24,16 @@ export interface Holder<R extends Resource> {
   refused(error: MoorageError): void;
 }
 
+/** One of the parties among which a pool is shared out. */
+export interface Tenant {
+  connectionsAllowed(maxConnections: number): number;
+}
+
 /** Says which connections would do, and how to open one. */
 export interface Claim<R extends Resource> {
   readonly key: string;
+  /** Without one, the claim may have any number of connections. */
+  readonly tenant?: Tenant | undefined;
   /** Tried before the others under the key. */
   readonly preferred: Connection<R> | undefined;
   /** The connection is only to be launched: a later claim adopts and starts it. */
@@ -62,6 +69,10 @@ export class Lease<R extends Resource> {
     /** Absent when only the one connection that it was taken on will do. */
     readonly claim: Claim<R> | undefined,
   ) {}
+
+  get tenant(): Tenant | undefined {
+    return this.claim?.tenant;
+  }
 
   /** Whether a drain waits for it. */
   get isWork(): boolean {

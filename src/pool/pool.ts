@@ -3,7 +3,8 @@ import type { CloseReason } from '../events.js';
 import { atMost, formatDuration, type Timer } from '../time.js';
 import { Backoff } from './backoff.js';
 import { Connection, type ConnectionOwner, type Limits, type Resource } from './connection.js';
-import { type Claim, type Holder, Lease, type LeaseKind } from './lease.js';
+import { nextAfter, Shares } from './fairness.js';
+import { type Claim, type Holder, Lease, type LeaseKind, type Tenant } from './lease.js';
 import { SPARE, type SpareOwner, SpareSchedule } from './spares.js';
 import { type Line, WaitingRoom } from './waiting-room.js';
 
@@ -21,6 +22,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   /** The connections that take new holders, by key. */
   private readonly listed = new Map<string, Connection<R>[]>();
   private readonly waiting = new WaitingRoom<R>(() => this.nobodyWaits());
+  private readonly shares = new Shares<R>();
   /** Leases that were asked for during a pause. */
   private readonly deferred = new Set<Lease<R>>();
   /** Leases whose absent holders would give way at the cap, longest absent first. */
@@ -152,7 +154,10 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   }
 
   limitWait(lease: Lease<R>, cap: 'maxConnections' | 'maxConcurrency'): void {
-    lease.waitTimer ??= setTimeout(() => lease.refuse(this.waitError(cap)), this.limits.acquireTimeout);
+    lease.waitTimer ??= setTimeout(
+      () => lease.refuse(this.waitError(cap, lease.tenant)),
+      this.limits.acquireTimeout,
+    );
   }
 
   started(): void {
@@ -164,6 +169,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   freed(connection: Connection<R>): void {
     if (this.waiting.lines.size === 0) return;
     const line = this.waiting.lines.get(connection.key);
+    const other = line && nextAfter(connection.lastTenant, line.leases);
+    if (other) this.admitWaiter(line, other);
     if (line) this.admitLine(line);
     this.serveWaiters();
   }
@@ -182,6 +189,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   closed(connection: Connection<R>): void {
     this.connections.delete(connection);
+    this.shares.forget(connection);
     this.serveWaiters();
     this.wantSpares();
     this.checkEmpty();
@@ -198,6 +206,9 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   private adopt(claim: Claim<R>): Connection<R> | undefined {
     const [blank] = this.listed.get(claim.reservation ?? SPARE) ?? this.listed.get(SPARE) ?? [];
     if (!blank) return undefined;
+    if (blank.key === SPARE && !this.shares.hasRoom(claim.tenant, this.limits.maxConnections))
+      return undefined;
+    this.shares.charge(blank, claim.tenant);
     this.remove(blank);
     blank.assign(claim);
     this.list(blank);
@@ -239,12 +250,14 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   }
 
   private admitLine(line: Line<R>): void {
-    for (const lease of line.leases) {
-      const connection = this.find(lease.claim as Claim<R>, lease.kind);
-      if (!connection) continue;
-      line.remove(lease);
-      connection.admit(lease);
-    }
+    for (const lease of line.leases) this.admitWaiter(line, lease);
+  }
+
+  private admitWaiter(line: Line<R>, lease: Lease<R>): void {
+    const connection = this.find(lease.claim as Claim<R>, lease.kind);
+    if (!connection) return;
+    line.remove(lease);
+    connection.admit(lease);
   }
 
   private serveWaiters(): void {
@@ -270,9 +283,10 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
       }, remaining);
       return false;
     }
-    const [first] = line.leases;
-    const claim = first?.claim as Claim<R>;
+    const claim = this.shares.firstWithRoom(line, this.limits.maxConnections)?.claim;
+    if (!claim) return true;
     const connection = this.open(line.key, claim.isBlank ?? false, (opened) => claim.open(opened));
+    this.shares.charge(connection, claim.tenant);
     this.admitLine(line);
     this.waiting.sendToBack(line);
     connection.start();
@@ -280,24 +294,40 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   }
 
   private makeRoom(): void {
+    const { maxConnections } = this.limits;
     while (this.waiting.lines.size > 0) {
-      const open = [...this.connections].filter((connection) => connection.isOpen);
-      if (open.length + this.waiting.lines.size <= this.limits.maxConnections) return;
-      const [idle] = open
-        .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
-        .sort((a, b) => a.idleSince - b.idleSince);
-      // An offer made during a start stands until that is over.
-      const offer = [...this.offers].find(([lease]) => lease.state !== 'waiting');
-      if (idle) {
-        idle.retire('capacity');
-      } else if (offer) {
-        const [lease, reclaim] = offer;
-        this.offers.delete(lease);
-        if (lease.state === 'held') reclaim();
-      } else {
-        return;
-      }
+      const { places, atShare } = this.shares.demand(this.waiting.lines.values(), maxConnections);
+      const all = [...this.connections];
+      const open = all.filter((connection) => connection.isOpen);
+      if (open.length + places > maxConnections && this.freeOne(open)) continue;
+      // A tenant that has its share makes room among its own connections, one at a time.
+      const freedOwn = [...atShare].some((tenant) => {
+        const own = all.filter((connection) => this.shares.openerOf(connection) === tenant);
+        const isFull = !this.shares.hasRoom(tenant, maxConnections);
+        return isFull && own.every(({ isOpen }) => isOpen) && this.freeOne(own);
+      });
+      if (!freedOwn) return;
     }
+  }
+
+  /** False if none of the connections can give way. */
+  private freeOne(connections: readonly Connection<R>[]): boolean {
+    const [idle] = connections
+      .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
+      .sort((a, b) => a.idleSince - b.idleSince);
+    if (idle) {
+      idle.retire('capacity');
+      return true;
+    }
+    for (const [lease, reclaim] of this.offers) {
+      if (lease.state === 'over') this.offers.delete(lease);
+      // An offer made during a start stands until that is over.
+      if (lease.state !== 'held' || !connections.includes(lease.place as Connection<R>)) continue;
+      this.offers.delete(lease);
+      reclaim();
+      return true;
+    }
+    return false;
   }
 
   private nobodyWaits(): void {
@@ -315,13 +345,15 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
     return new MoorageError('CLOSED', `Server "${this.name}" is shutting down and takes no new calls`);
   }
 
-  private waitError(cap: 'maxConnections' | 'maxConcurrency'): MoorageError {
+  private waitError(cap: 'maxConnections' | 'maxConcurrency', tenant: Tenant | undefined): MoorageError {
     const states = [...this.connections].map((connection) => connection.state);
     const held = [...new Set(states)].map((state) => `${states.filter((s) => s === state).length} ${state}`);
-    const atCap = cap === 'maxConcurrency' || this.connections.size >= this.limits.maxConnections;
-    const cause = atCap
-      ? `is at ${cap} (${this.limits[cap]})`
-      : 'keeps exiting, so its restarts are spaced out';
+    const { maxConnections } = this.limits;
+    let cause = 'keeps exiting, so its restarts are spaced out';
+    if (cap === 'maxConcurrency' || this.connections.size >= maxConnections)
+      cause = `is at ${cap} (${this.limits[cap]})`;
+    else if (!this.shares.hasRoom(tenant, maxConnections))
+      cause = `is at this principal's maxConnections (${tenant?.connectionsAllowed(maxConnections)})`;
     return new MoorageError(
       'ACQUIRE_TIMEOUT',
       `Server "${this.name}" ${cause}, and nothing came free within acquireTimeout ` +

@@ -20,6 +20,7 @@ export class Call extends Work implements Receiver, Cancellable {
   private finished = false;
   private resends = 0;
   private isOffered = false;
+  private isWaiting = false;
 
   constructor(
     route: Route,
@@ -45,6 +46,7 @@ export class Call extends Work implements Receiver, Cancellable {
 
   granted(lease: ServerLease, connection: ServerConnection): void {
     const { route, rule } = this;
+    this.stopWaiting();
     this.lease = lease;
     this.connection = connection;
     // The state may have been lost while this call waited.
@@ -133,6 +135,20 @@ export class Call extends Work implements Receiver, Cancellable {
     if (this.failIfStateLost()) return;
     const lease = pinned ? pinned.lease(rule.kind, this) : route.server.pool.acquire(route, rule.kind, this);
     this.lease ??= lease;
+    if (lease.state === 'waiting') this.startWaiting();
+  }
+
+  private startWaiting(): void {
+    const { usage } = this.route;
+    const refusal = usage?.refusalToWait();
+    this.isWaiting = !refusal;
+    if (refusal) this.fail(refusal);
+    else usage?.addWaitingCalls(1);
+  }
+
+  private stopWaiting(): void {
+    if (this.isWaiting) this.route.usage?.addWaitingCalls(-1);
+    this.isWaiting = false;
   }
 
   /** Takes a request that has not run to another connection. */
@@ -175,6 +191,7 @@ export class Call extends Work implements Receiver, Cancellable {
     if (this.finished) return false;
     this.finished = true;
     this.isRunning = false;
+    this.stopWaiting();
     if (this.isOffered) this.offer(undefined);
     this.lease?.release();
     this.route.endUse();

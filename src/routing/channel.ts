@@ -61,6 +61,8 @@ export interface Channel {
    * connects at the handshake. `suspend` and `close` stop the process.
    */
   prestart?(watcher: ProcessWatcher): void;
+  /** Lets go of the servers that the client's principal may no longer use. */
+  review?(): void;
   notify(message: Message): void;
   holdsTask(taskId: unknown): boolean;
   /** Holds the server back for a client that reads slowly. False if that would hold up others too. */

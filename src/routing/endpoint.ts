@@ -3,6 +3,7 @@ import type { Events } from '../events.js';
 import type { AuthorizeHook } from '../upstream/oauth/authorizer.js';
 import type { Audience, Channel } from './channel.js';
 import type { Identity } from './key.js';
+import type { Usage } from './usage.js';
 
 /** Whoever a channel is opened for. */
 export interface Client extends Identity {
@@ -10,6 +11,8 @@ export interface Client extends Identity {
   readonly label: string;
   readonly audience: Audience;
   readonly onAuthorize?: AuthorizeHook | undefined;
+  /** Where what the client holds is counted. Without it, no limit applies. */
+  readonly usage?: Usage | undefined;
   /** Hears whether a server holds private state of this client. */
   readonly onState?: ((server: string, exists: boolean) => void) | undefined;
   /** Begins the `requestState` of its parked calls, so that any replica can tell where they wait. */

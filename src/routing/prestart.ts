@@ -1,5 +1,5 @@
 import type { MoorageError } from '../errors.js';
-import type { Claim } from '../pool/lease.js';
+import type { Claim, Tenant } from '../pool/lease.js';
 import type { ProcessWatcher } from './channel.js';
 import type { Owner } from './key.js';
 import type { Server } from './server.js';
@@ -23,6 +23,7 @@ export class Prestart implements Claim<Switchboard> {
     private readonly server: Server,
     private readonly owner: Owner,
     readonly watcher: ProcessWatcher,
+    readonly tenant: Tenant | undefined,
   ) {
     this.key = reservationOf(owner);
   }

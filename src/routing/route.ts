@@ -2,7 +2,7 @@ import type { ServerDefinition } from '../config/types.js';
 import type { CloseReason } from '../events.js';
 import { invalidParams } from '../message/build.js';
 import type { Message } from '../message/message.js';
-import type { Claim, LeaseKind } from '../pool/lease.js';
+import type { Claim, LeaseKind, Tenant } from '../pool/lease.js';
 import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { Cause } from './attribution.js';
 import { Call } from './call.js';
@@ -17,6 +17,7 @@ import { ruleFor } from './rules.js';
 import type { Server } from './server.js';
 import { Switchboard } from './switchboard.js';
 import type { Task } from './task.js';
+import type { Usage } from './usage.js';
 import type { ServerConnection } from './work.js';
 
 interface Placement {
@@ -69,6 +70,14 @@ export class Route implements Channel, Claim<Switchboard> {
 
   get audience(): Audience {
     return this.options.audience;
+  }
+
+  get usage(): Usage | undefined {
+    return this.options.usage;
+  }
+
+  get tenant(): Tenant | undefined {
+    return this.options.usage?.tenant;
   }
 
   get cause(): Cause {

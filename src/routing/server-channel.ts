@@ -1,12 +1,20 @@
 import { isModern } from '../message/era.js';
 import type { Message } from '../message/message.js';
-import { type Caller, type Cancellable, type Channel, mapAnswer, type ProcessWatcher } from './channel.js';
+import {
+  type Caller,
+  type Cancellable,
+  type Channel,
+  mapAnswer,
+  type ProcessWatcher,
+  SETTLED,
+} from './channel.js';
 import type { Client } from './endpoint.js';
 import { filterTools, privately } from './filter.js';
 import { ownerOf } from './key.js';
 import { sendModern } from './modern/request.js';
 import { ModernRoutes } from './modern/routes.js';
 import { ObservedCall } from './observed-call.js';
+import { forbidden, PermittedCall } from './permitted-call.js';
 import { Prestart } from './prestart.js';
 import { Route } from './route.js';
 import type { Server } from './server.js';
@@ -28,16 +36,16 @@ export class ServerChannel implements Channel {
   }
 
   request(message: Message, caller: Caller): Cancellable {
-    if (!this.server.events.wantsCalls) return this.filter(message, caller);
+    if (!this.server.events.wantsCalls) return this.permit(message, caller);
     const observed = new ObservedCall(caller, this.server, this.client, message);
-    observed.call = this.filter(message, observed);
+    observed.call = this.permit(message, observed);
     return observed;
   }
 
   prestart(watcher: ProcessWatcher): void {
     const owner = ownerOf(this.server.definition, this.client);
     if (this.prestarted || !owner.startsWith('session:')) return;
-    this.prestarted = new Prestart(this.server, owner, watcher);
+    this.prestarted = new Prestart(this.server, owner, watcher, this.client.usage?.tenant);
     this.prestarted.start(this.client.label);
   }
 
@@ -77,6 +85,18 @@ export class ServerChannel implements Channel {
 
   private get routes(): Route[] {
     return [...(this.legacy ? [this.legacy] : []), ...(this.modern?.all ?? [])];
+  }
+
+  private permit(message: Message, caller: Caller): Cancellable {
+    const { principal } = this.client;
+    if (!principal?.allowsServer) return this.filter(message, caller);
+    if (!principal.allowsServer(this.server.name)) {
+      caller.fail(forbidden(false));
+      return SETTLED;
+    }
+    const permitted = new PermittedCall(caller, this.server, principal, message);
+    permitted.call = this.filter(message, permitted);
+    return permitted;
   }
 
   private filter(message: Message, caller: Caller): Cancellable {

@@ -1,6 +1,7 @@
 import type { ServerDefinition, Settings } from '../config/types.js';
 import { MoorageError } from '../errors.js';
 import type { Events } from '../events.js';
+import { List } from '../list.js';
 import type { Message } from '../message/message.js';
 import { Pool } from '../pool/pool.js';
 import type { Link, LinkListener } from '../upstream/link.js';
@@ -18,6 +19,7 @@ import { type Owner, scopeOwner } from './key.js';
 import { LostState } from './lost-state.js';
 import { Listens } from './modern/listens.js';
 import { ModernRoutes } from './modern/routes.js';
+import type { PermittedCall } from './permitted-call.js';
 import type { Prestart } from './prestart.js';
 import { ServerChannel } from './server-channel.js';
 import { Switchboard } from './switchboard.js';
@@ -31,6 +33,8 @@ export class Server implements Endpoint {
   /** The routes of requests that have no session. */
   readonly sessionless = new ModernRoutes(this);
   readonly parked = new ParkedCalls();
+  /** The running requests of principals whose rights may change. */
+  readonly permitted = new List<PermittedCall>();
   readonly listens = new Listens();
   /** Of the sessions that watch their own connections. */
   readonly prestarts = new Map<Owner, Prestart>();

@@ -4,6 +4,7 @@ import { Events } from '../events.js';
 import { canonicalJson } from '../message/json.js';
 import { type LinkOpener, openLink } from '../upstream/open-link.js';
 import type { CatalogStore } from './catalog/store.js';
+import type { Principal } from './key.js';
 import { MergedEndpoint } from './merge/endpoint.js';
 import { Server } from './server.js';
 import type { ServerConnection } from './work.js';
@@ -45,13 +46,22 @@ export class Servers {
     return this.closed;
   }
 
-  /** Throws `UNKNOWN_SERVER` or `CONFIG_INVALID`, saying why there is no such server. */
-  get(name: string): Server {
-    const server = this.byName.get(name);
-    if (server) return server;
-    const reason = this.unavailable.find((entry) => entry.name === name)?.reason;
-    if (reason) throw new MoorageError('CONFIG_INVALID', `Server "${name}" is unavailable: ${reason}`);
-    const known = [...this.byName.keys()].map((key) => JSON.stringify(key)).join(', ') || 'none';
+  namesFor(principal: Principal | undefined): string[] {
+    return [...this.byName.keys()].filter((name) => principal?.allowsServer?.(name) !== false);
+  }
+
+  /** Throws `UNKNOWN_SERVER` or `CONFIG_INVALID`, saying why not. A server that `principal` may not use looks like none. */
+  get(name: string, principal?: Principal): Server {
+    if (principal?.allowsServer?.(name) !== false) {
+      const server = this.byName.get(name);
+      if (server) return server;
+      const reason = this.unavailable.find((entry) => entry.name === name)?.reason;
+      if (reason) throw new MoorageError('CONFIG_INVALID', `Server "${name}" is unavailable: ${reason}`);
+    }
+    const known =
+      this.namesFor(principal)
+        .map((key) => JSON.stringify(key))
+        .join(', ') || 'none';
     throw new MoorageError(
       'UNKNOWN_SERVER',
       `There is no server ${JSON.stringify(name)}. Configured: ${known}`,

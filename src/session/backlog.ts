@@ -1,5 +1,6 @@
 import type { Settings } from '../config/types.js';
 import type { Bytes } from '../message/bytes.js';
+import type { Usage } from '../routing/usage.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Topic } from './consumer.js';
 import type { Stream } from './stream.js';
@@ -52,6 +53,7 @@ export class Backlog {
   constructor(
     private readonly limits: () => BacklogLimits,
     private readonly throttle: (on: boolean) => boolean,
+    private readonly usage: Usage | undefined,
   ) {}
 
   get count(): number {
@@ -113,7 +115,7 @@ export class Backlog {
 
   private exceeds(count: number, bytes: number): boolean {
     const { maxQueuedEvents, maxQueuedBytes } = this.limits();
-    return count > maxQueuedEvents || bytes > maxQueuedBytes;
+    return count > maxQueuedEvents || bytes > Math.min(maxQueuedBytes, this.usage?.backlogShare ?? Infinity);
   }
 
   private shelve(event: QueuedEvent, shelf: Shelf | undefined): void {
@@ -121,6 +123,7 @@ export class Backlog {
       event.shelf.events.delete(event);
       event.shelf.bytes -= event.bytes.length;
     }
+    if (!event.shelf !== !shelf) this.usage?.addBytes(shelf ? event.bytes.length : -event.bytes.length);
     event.shelf = shelf;
     if (shelf) {
       shelf.events.add(event);

@@ -11,6 +11,7 @@ const REMEMBERED_KEYS = 64;
 
 const FAREWELLS: Partial<Record<SessionEndReason, string>> = {
   operator: 'An operator ended the session',
+  revoked: 'The token may no longer use this server',
   'server-removed': 'The server was removed from the config',
   shutdown: 'Moorage shut down',
 };

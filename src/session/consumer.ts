@@ -1,4 +1,5 @@
 import type { Bytes } from '../message/bytes.js';
+import type { LimitError } from '../routing/usage.js';
 
 /** What an event is, if it is no JSON-RPC message. Only a browser session has these. */
 export type Topic = 'stdio_log' | 'auth_challenge' | 'auth_settled' | 'transport_error';
@@ -31,4 +32,6 @@ export interface Responder extends Consumer {
   readonly canStream: boolean;
   /** Takes all the responses at once, in place of `write` and `end`. */
   reply(responses: readonly Bytes[]): void;
+  /** The response that follows says that a limit turned its request away. */
+  limited?(error: LimitError): void;
 }

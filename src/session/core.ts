@@ -9,10 +9,14 @@ import type { LinkOpener } from '../upstream/open-link.js';
 import type { Session, SessionOrigin } from './session.js';
 import { Sessions } from './sessions.js';
 
+/** Readies a part of a front for a new config, and returns what puts that into effect. If it throws, the old config stays. */
+export type ConfigFollower = (config: ResolvedConfig) => (() => void) | undefined;
+
 /** What every front stands on: the servers, and the sessions that use them. */
 export class Core {
   readonly servers: Servers;
   readonly sessions: Sessions;
+  readonly followers: ConfigFollower[] = [];
 
   constructor(
     public config: ResolvedConfig,
@@ -46,9 +50,11 @@ export class Core {
   }
 
   reload(config: ResolvedConfig): void {
+    const changes = this.followers.map((follow) => follow(config));
     this.apply(this.servers, config);
     this.sessions.limitDormant(config.gateway.maxDormantSessions);
     this.config = config;
+    for (const change of changes) change?.();
   }
 
   stats(): Stats {

@@ -1,4 +1,5 @@
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
+import type { LimitError } from '../routing/usage.js';
 import type { Attachment, Responder } from './consumer.js';
 import type { Departure } from './presence.js';
 import type { Stream } from './stream.js';
@@ -7,6 +8,7 @@ import type { Stream } from './stream.js';
 export interface Destination {
   /** Empty bytes settle a cancelled request. */
   respond(requestId: Bytes, bytes: Bytes): void;
+  limited?(error: LimitError): void;
   /** The stream for anything besides the response. */
   stream(): Stream;
 }
@@ -52,6 +54,10 @@ export class Exchange implements Destination, Attachment {
     this.waiting = false;
     this.responder.reply(this.responses.includes(NO_BYTES) ? this.responses.filter(Boolean) : this.responses);
     this.host.detached(this.departure);
+  }
+
+  limited(error: LimitError): void {
+    if (this.requestIds.length === 1) this.responder.limited?.(error);
   }
 
   stream(): Stream {

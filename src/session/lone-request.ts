@@ -7,6 +7,7 @@ import type { Caller, Cancellable, Question } from '../routing/channel.js';
 import type { Client, Endpoint } from '../routing/endpoint.js';
 import type { Identity } from '../routing/key.js';
 import { NOBODY } from '../routing/modern/routes.js';
+import { LimitError, type Usage } from '../routing/usage.js';
 import type { Attachment, Consumer } from './consumer.js';
 import { Outbox, type OutboxListener } from './outbox.js';
 import type { Stream } from './stream.js';
@@ -16,6 +17,8 @@ export interface LoneResponder extends Consumer {
   readonly canStream: boolean;
   /** Takes the response, in place of `write` and `end`. */
   replyWith(response: Message): void;
+  /** The response that follows says that a limit turned the request away. */
+  limited?(error: LimitError): void;
 }
 
 /** What a request's client has at a gateway that is one of several. */
@@ -29,6 +32,7 @@ const UNWATCHED = { attach(): void {}, detach(): void {} };
 /** A modern request without a session. It lives as long as its responder: there is no grace and no resumption. */
 export class LoneRequest implements Caller, Attachment, OutboxListener {
   private readonly id: Bytes;
+  private isCounted = false;
   private call: Cancellable | undefined;
   private standing: Standing | undefined;
   private outbox: Outbox | undefined;
@@ -40,6 +44,7 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
     private readonly request: Message,
     private readonly responder: LoneResponder,
     readonly headers: IncomingHttpHeaders,
+    readonly usage: Usage | undefined,
   ) {
     this.id = request.id;
   }
@@ -47,9 +52,13 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
   send({ principal, scope }: Identity, standing?: Standing): void {
     this.standing = standing;
     const label = scope === undefined ? 'request' : `scope ${scope}`;
+    const { usage } = this;
+    this.isCounted = true;
+    usage?.addCalls(1, this.request.bytes.length);
     const channel = this.endpoint.open({
       principal,
       scope,
+      usage,
       isSessionless: true,
       label,
       audience: NOBODY,
@@ -66,11 +75,13 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
   }
 
   private deliver(response: Message): void {
+    this.uncount();
     if (this.own) this.own.respond(this.id, response.withId(this.id).bytes);
     else this.responder.replyWith(response.withId(this.id));
   }
 
   fail(error: MoorageError): void {
+    if (error instanceof LimitError) this.responder.limited?.(error);
     this.answer(failure(error));
   }
 
@@ -99,6 +110,7 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
   /** In the modern era, closing the stream is the cancellation. */
   dropped(): void {
     this.standing = undefined;
+    this.uncount();
     this.call?.cancel('The client closed its stream');
     this.attachment?.dropped();
     this.outbox?.close();
@@ -111,5 +123,10 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
 
   reportedGap(count: number): void {
     this.endpoint.events.emit({ type: 'events.dropped', server: this.endpoint.name, session: '', count });
+  }
+
+  private uncount(): void {
+    if (this.isCounted) this.usage?.addCalls(-1, -this.request.bytes.length);
+    this.isCounted = false;
   }
 }

@@ -1,4 +1,5 @@
 import type { Bytes } from '../message/bytes.js';
+import type { Usage } from '../routing/usage.js';
 import { Backlog, type BacklogLimits } from './backlog.js';
 import type { Attachment, Consumer } from './consumer.js';
 import { type Bookmark, firstBookmark, parseEventId } from './event-id.js';
@@ -7,6 +8,7 @@ import type { Departure, Presence } from './presence.js';
 import { Stream, type StreamHost } from './stream.js';
 
 export interface OutboxListener {
+  readonly usage: Usage | undefined;
   throttle(on: boolean): boolean;
   reportedGap(count: number): void;
 }
@@ -28,7 +30,7 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
     this.floor = floor;
     this.nextName = nextName;
     if (main) this.main.place = main;
-    this.backlog = new Backlog(limits, (on) => listener.throttle(on));
+    this.backlog = new Backlog(limits, (on) => listener.throttle(on), listener.usage);
   }
 
   get bookmark(): Bookmark {

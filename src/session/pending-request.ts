@@ -4,6 +4,7 @@ import { failure } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import type { Caller, Cancellable, Channel, Question } from '../routing/channel.js';
+import { LimitError, type Usage } from '../routing/usage.js';
 import type { Destination } from './exchange.js';
 import { isSetup } from './memo.js';
 import type { Questions } from './questions.js';
@@ -13,6 +14,7 @@ export interface RequestHost {
   readonly questions: Questions;
   /** No answer goes out while the memo lags behind what the answer would tell. */
   readonly unsaved: Promise<void> | undefined;
+  readonly usage: Usage | undefined;
   /** A request that sets the session up has succeeded. */
   setUp(request: Message): void;
   /** The client's `initialize` failed, and it has been told. */
@@ -22,6 +24,7 @@ export interface RequestHost {
 /** A client's request that has no answer yet. Each is its own object, so ids may repeat freely. */
 export class PendingRequest implements Caller {
   readonly id: Bytes;
+  private readonly size: number;
   private readonly isHandshake: boolean;
   private readonly setup: Message | undefined;
   private entry: ListEntry<PendingRequest> | undefined;
@@ -33,12 +36,14 @@ export class PendingRequest implements Caller {
     request: Message,
   ) {
     this.id = request.id;
+    this.size = request.bytes.length;
     this.isHandshake = request.method === 'initialize';
     this.setup = isSetup(request) ? request : undefined;
   }
 
   send(channel: Channel, request: Message): void {
     this.entry = this.host.pending.add(this);
+    this.host.usage?.addCalls(1, this.size);
     this.call = channel.request(request, this);
   }
 
@@ -52,6 +57,7 @@ export class PendingRequest implements Caller {
   }
 
   fail(error: MoorageError): void {
+    if (error instanceof LimitError) this.destination.limited?.(error);
     this.answer(failure(error));
   }
 
@@ -77,6 +83,8 @@ export class PendingRequest implements Caller {
   }
 
   private settle(bytes: Bytes): void {
-    if (this.host.pending.remove(this.entry)) this.destination.respond(this.id, bytes);
+    if (!this.host.pending.remove(this.entry)) return;
+    this.host.usage?.addCalls(-1, -this.size);
+    this.destination.respond(this.id, bytes);
   }
 }

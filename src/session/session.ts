@@ -11,6 +11,7 @@ import type { Audience, Channel, Question } from '../routing/channel.js';
 import type { Client, Endpoint } from '../routing/endpoint.js';
 import type { Principal } from '../routing/key.js';
 import { LIST_CHANGES } from '../routing/modern/listen-filter.js';
+import type { Usage } from '../routing/usage.js';
 import type { Attachment, Consumer, Responder } from './consumer.js';
 import { type Bookmark, firstBookmark } from './event-id.js';
 import { type Destination, Exchange } from './exchange.js';
@@ -26,7 +27,7 @@ const SESSION_ENDED = failure(new MoorageError('SESSION_ENDED', 'The session has
 export type SessionState = 'live' | 'dormant' | 'ended';
 
 /** A `scope` pools the session's connection under that name instead of its id. */
-export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize'> & {
+export type SessionOrigin = Pick<Client, 'scope' | 'principal' | 'onAuthorize' | 'usage'> & {
   /** The way in, for operators to read. `browser` makes it a `BrowserSession`. */
   readonly front: string;
   /** Hears of the session's end, once. */
@@ -52,6 +53,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   readonly pending = new List<PendingRequest>();
   readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
   readonly principal: Principal | undefined;
+  readonly usage: Usage | undefined;
   readonly presence: Presence;
   readonly front: string;
   readonly openedAt: number = Date.now();
@@ -74,6 +76,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.id = origin.id ?? randomUUID();
     this.label = this.id.slice(0, 8);
     this.principal = origin.principal;
+    this.usage = origin.usage;
     this.front = origin.front;
     this.onEnd = origin.onEnd;
     this.presence = new Presence(() => this.endpoint.settings, this);
@@ -87,11 +90,13 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
       scope,
       principal,
       onAuthorize,
+      usage: this.usage,
       ...state,
       session: this.id,
       label,
       audience: this,
     });
+    this.usage?.addSessions(1);
     this.report('session.opened');
     if (memo) this.carryOn(setup);
   }
@@ -152,6 +157,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   /** Ends the session for good. Its running calls are cancelled upstream. */
   end(reason: SessionEndReason): void {
     if (this.state === 'ended') return;
+    if (this.state === 'live') this.usage?.addSessions(-1);
     this.state = 'ended';
     this.presence.stop();
     this.abandonWork('The session has ended');
@@ -170,6 +176,12 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   /** Tells a legacy client to list again. A modern one hears of it on its listens. */
   listsChanged(): void {
     if (this.handshakes > 0) for (const change of LIST_CHANGES) this.notification(change);
+  }
+
+  /** What the principal may use is no longer what it was. */
+  rightsChanged(): void {
+    this.channel.review?.();
+    this.listsChanged();
   }
 
   notification(message: Message): void {
@@ -203,6 +215,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   expired(): void {
     if (this.state !== 'live') return;
     this.state = 'dormant';
+    this.usage?.addSessions(-1);
     this.abandonWork('The client was away for too long');
     this.channel.suspend();
     this.outbox.purge();
@@ -234,6 +247,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   private wake(): void {
     if (this.state !== 'dormant') return;
     this.state = 'live';
+    this.usage?.addSessions(1);
     this.report('session.resumed');
     this.onState(this);
     this.channel.resume();

@@ -1,5 +1,6 @@
 import type { SessionEndReason } from '../events.js';
 import type { Endpoint } from '../routing/endpoint.js';
+import type { Usage } from '../routing/usage.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import { BrowserSession } from './browser-session.js';
 import { Session, type SessionOrigin } from './session.js';
@@ -11,6 +12,7 @@ export class Sessions {
   private readonly byId = new Map<string, Session>();
   /** When each went dormant, oldest first. */
   private readonly dormant = new Map<Session, number>();
+  private readonly dormantOf = new WeakMap<Usage, Set<Session>>();
   private timer: Timer;
 
   /** Sees each session's origin first, and may add to it. */
@@ -56,13 +58,28 @@ export class Sessions {
 
   private readonly track = (session: Session): void => {
     if (session.state === 'ended') this.byId.delete(session.id);
+    const own = this.trackOwn(session);
     if (session.state === 'dormant') {
       this.dormant.set(session, performance.now());
+      // A principal with more than half of the places pushes out only its own.
+      if (own && this.dormant.size > this.maxDormant && own.size > this.maxDormant / 2)
+        own.values().next().value?.end('expired');
       this.reap();
     } else if (this.dormant.delete(session) && this.dormant.size === 0) {
       clearTimeout(this.timer);
     }
   };
+
+  /** The dormant sessions that are counted together with this one, oldest first. */
+  private trackOwn(session: Session): Set<Session> | undefined {
+    const { usage, state } = session;
+    if (!usage) return undefined;
+    const own = this.dormantOf.get(usage) ?? new Set();
+    this.dormantOf.set(usage, own);
+    if (state === 'dormant') own.add(session);
+    else own.delete(session);
+    return own;
+  }
 
   private reap(): void {
     clearTimeout(this.timer);

@@ -1,11 +1,12 @@
 import { basename, dirname, extname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config, MoorageConfig, ServerConfig } from '../config.js';
-import { isTable, table } from '../fields.js';
+import { isTable, table, withoutUndefined } from '../fields.js';
 import { unusedName } from '../names.js';
 import { ConfigProblem, check } from '../problem.js';
 import { moorageSchema } from '../settings.js';
-import { type Environment, type FileContext, locate } from './context.js';
+import { checkTeam } from '../team-schema.js';
+import { type Environment, type FileContext, locate, resolvePath } from './context.js';
 import { type Document, fileError, readText } from './document.js';
 import { readEntry } from './entry.js';
 import { readOwnFormat } from './format.js';
@@ -66,7 +67,7 @@ function readFile(file: string, cwd: string, env: Environment): Config & { inclu
     const root = check(table(`an object, such as ${JSON_EXAMPLE}`), document.value, []);
     const own = readOwnFormat(root);
     refuseTopLevelTypos(root);
-    check(moorageSchema.optional(), root.moorage, ['moorage']);
+    checkTeam(withoutUndefined(check(moorageSchema.optional(), root.moorage, ['moorage']) ?? {}));
     const entries = listEntries(root, cwd);
     if (entries.length === 0 && !own) throw fileError(file, `The file has no servers. ${advice}`);
 
@@ -80,13 +81,23 @@ function readFile(file: string, cwd: string, env: Environment): Config & { inclu
     const moorage = structuredClone(root.moorage) as MoorageConfig | undefined;
     return {
       mcpServers: Object.fromEntries(servers),
-      ...(moorage && { moorage }),
+      ...(moorage && { moorage: withFullPaths(moorage, context) }),
       include: own?.include ?? [],
     };
   } catch (error) {
     if (!(error instanceof ConfigProblem)) throw error;
     throw fileError(`${file}:${document.lineOf(error.path)}`, error.message);
   }
+}
+
+function withFullPaths(moorage: MoorageConfig, context: FileContext): MoorageConfig {
+  const { tls, oidc } = moorage;
+  const full = (path: string): string => resolvePath(path, context);
+  return {
+    ...moorage,
+    ...(tls && { tls: { certFile: full(tls.certFile), keyFile: full(tls.keyFile) } }),
+    ...(oidc?.caFile && { oidc: { ...oidc, caFile: full(oidc.caFile) } }),
+  };
 }
 
 /** Gemini CLI shares its top key with other clients, so its folder or its own keys give it away. */

@@ -1,10 +1,10 @@
-import type { ServerResponse } from 'node:http';
 import type { AuthChallenge, LogLine, StreamEvent } from '../../browser/wire.js';
 import { type Bytes, encodeJson } from '../../message/bytes.js';
 import type { BrowserSession } from '../../session/browser-session.js';
 import type { Attachment, Consumer, Topic } from '../../session/consumer.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { HttpResponder } from '../http/responder.js';
+import type { Caller } from '../visit.js';
 
 /** One session's share of a stream. */
 class Seat implements Consumer {
@@ -42,11 +42,11 @@ export class EventStream implements Attachment {
   private isSeating = true;
 
   constructor(
-    res: ServerResponse,
+    { res, principal }: Caller,
     responses: OpenResponses,
     private readonly isShared: boolean,
   ) {
-    this.responder = new HttpResponder(res, responses, { era: 'legacy', canStream: true });
+    this.responder = new HttpResponder(res, responses, { era: 'legacy', canStream: true, pass: principal });
     this.responder.follow(this);
   }
 

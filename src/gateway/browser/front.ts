@@ -8,11 +8,14 @@ import { InvalidMessage } from '../../message/read.js';
 import { BrowserSession } from '../../session/browser-session.js';
 import type { Core } from '../../session/core.js';
 import { FIRST_EVENT_ID, parseEventId } from '../../session/event-id.js';
+import { claimSession } from '../auth/session-owner.js';
 import { readBytes } from '../http/body.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { refuse } from '../http/refusal.js';
+import { admit } from '../limits/admission.js';
 import { queryOf } from '../paths.js';
-import type { Caller, Replicas } from '../replicas.js';
+import type { Replicas } from '../replicas.js';
+import { type Caller, ownership } from '../visit.js';
 import { EventStream } from './event-stream.js';
 import { guestDefinition, guestRefusal } from './guest.js';
 import { deliveryIn, fieldsIn, textIn } from './input.js';
@@ -81,7 +84,7 @@ export class BrowserFront {
       const isSmall = route !== 'send' || Number(req.headers['content-length']) <= SMALL_BODY_BYTES;
       const limit = SMALL_BODY_BYTES + (isSmall ? 0 : this.largestMessage());
       const limitName = route === 'send' ? "any server's maxMessageBytes allows" : 'this route allows';
-      readBytes(req, res, limit, limitName, (body) => refusing(res, () => this.post(route, caller, body)));
+      readBytes(caller, limit, limitName, (body) => refusing(res, () => this.post(route, caller, body)));
     }
   }
 
@@ -124,18 +127,19 @@ export class BrowserFront {
     if ('server' in fields === 'config' in fields)
       throw new MoorageError('INVALID_ARGUMENT', 'The body needs either "server" or "config"');
     const name = 'server' in fields ? textIn(fields, 'server') : undefined;
-    const refusal = this.refusal(caller, name);
+    const refusal = name === undefined && this.guestRefusal(caller);
     if (refusal) {
       refuse(res, 403, refusal);
       return;
     }
+    if (!admit(caller, [], true)) return;
     const guest = name === undefined ? guestDefinition(fields.config, config) : undefined;
     const annex = guest && servers.annex({ ...config, servers: [guest], unavailable: [] });
-    const server = annex?.all[0] ?? servers.get(name as string);
+    const server = annex?.all[0] ?? servers.get(name as string, principal);
     const release = (): void => void annex?.drain(Infinity);
     try {
       const onAuthorize = this.logins.hookFor(req, () => session);
-      const origin = { front: 'browser', principal, onAuthorize, onEnd: release };
+      const origin = { front: 'browser', ...ownership(caller), onAuthorize, onEnd: release };
       const session = this.core.openSession(server, origin) as BrowserSession;
       reply(res, { sessionId: session.id });
     } catch (error) {
@@ -144,10 +148,7 @@ export class BrowserFront {
     }
   }
 
-  /** Why the caller may not use the server of this name, or one of its own. */
-  private refusal({ req, principal }: Caller, name: string | undefined): string | undefined {
-    if (name !== undefined)
-      return principal?.allowsServer?.(name) === false ? 'This token may not use that server' : undefined;
+  private guestRefusal({ req, principal }: Caller): string | undefined {
     const { needsToken, isOnLoopback } = this.exposure;
     const isLocal = isOnLoopback && isLoopback((req.headers.host as string).replace(/:\d+$/, ''));
     return guestRefusal({ principal, hasToken: needsToken, isLocal }, this.core.config);
@@ -161,6 +162,7 @@ export class BrowserFront {
         'MESSAGE_TOO_LARGE',
         `The message is larger than maxMessageBytes (${maxMessageBytes})`,
       );
+    if (!admit(caller, [message], false)) return;
     if (key === undefined || session.admits(key)) session.receive([message]);
     caller.res.writeHead(202, ['Content-Length', '0']).end();
   }
@@ -174,10 +176,11 @@ export class BrowserFront {
     else throw new MoorageError('INVALID_ARGUMENT', 'The query needs "sessionId" or "sessions"');
   }
 
-  private eventsOfOne({ req, res }: Caller, session: BrowserSession): void {
+  private eventsOfOne(caller: Caller, session: BrowserSession): void {
+    const { req, res } = caller;
     const header = req.headers['last-event-id'] as string | undefined;
     const lastEventId = header && checkedEventId(header);
-    const stream = new EventStream(res, this.responses, false);
+    const stream = new EventStream(caller, this.responses, false);
     if (stream.seat(session, lastEventId, undefined)) stream.ready();
     else res.writeHead(204).end();
   }
@@ -199,7 +202,7 @@ export class BrowserFront {
   }
 
   private seatAll(caller: Caller, cursors: ReadonlyMap<string, string>): void {
-    const stream = new EventStream(caller.res, this.responses, true);
+    const stream = new EventStream(caller, this.responses, true);
     for (const [id, lastEventId] of cursors) {
       const session = this.find(caller, id);
       if (!session || !stream.seat(session, lastEventId, this.logins.challengeOf(session)))
@@ -211,9 +214,7 @@ export class BrowserFront {
   /** An id is no credential: another principal's names nothing. */
   private find({ principal }: Caller, id: string): BrowserSession | undefined {
     const session = this.core.sessions.get(id);
-    return session instanceof BrowserSession && session.principal?.name === principal?.name
-      ? session
-      : undefined;
+    return session instanceof BrowserSession && claimSession(session, principal) ? session : undefined;
   }
 
   private get(caller: Caller, id: string): BrowserSession {

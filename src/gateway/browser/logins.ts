@@ -22,8 +22,10 @@ interface Login extends Pick<AuthorizeRequest, 'finish' | 'principal'> {
 }
 
 /** The gateway as this request addressed it. Its Host has passed the access check. */
-function gatewayOrigin({ headers: { host, origin, 'x-forwarded-proto': proto } }: IncomingMessage): string {
-  return origin === `https://${host}` || proto === 'https' ? `https://${host}` : `http://${host}`;
+function gatewayOrigin({ headers, socket }: IncomingMessage): string {
+  const { host, origin, 'x-forwarded-proto': proto } = headers;
+  const isSecure = 'encrypted' in socket || origin === `https://${host}` || proto === 'https';
+  return isSecure ? `https://${host}` : `http://${host}`;
 }
 
 function showText(res: ServerResponse, status: number, text: string): void {

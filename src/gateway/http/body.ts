@@ -1,10 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { RPC_CODES } from '../../errors.js';
 import { type Bytes, bytesOf } from '../../message/bytes.js';
 import type { Message } from '../../message/message.js';
 import { InvalidMessage, readMessages } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
+import { refuseAtLimit } from '../limits/admission.js';
+import { HeldBody, SMALL_BODY_BYTES } from '../limits/held-body.js';
+import type { Caller } from '../visit.js';
 import { refuse } from './refusal.js';
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
@@ -19,23 +21,17 @@ function parse(body: Bytes): Message | Message[] | InvalidMessage {
 }
 
 /** Calls `use` with the JSON-RPC message or batch in the body, or refuses the request and says why. */
-export function readBody(
-  req: IncomingMessage,
-  res: ServerResponse,
-  maxBytes: number,
-  use: (body: Message | Message[]) => void,
-): void {
-  readBytes(req, res, maxBytes, 'maxMessageBytes', (bytes) => {
+export function readBody(caller: Caller, maxBytes: number, use: (body: Message | Message[]) => void): void {
+  readBytes(caller, maxBytes, 'maxMessageBytes', (bytes) => {
     const body = parse(bytes);
-    if (body instanceof InvalidMessage) refuse(res, 400, body.message, { rpcCode: body.rpcCode });
+    if (body instanceof InvalidMessage) refuse(caller.res, 400, body.message, { rpcCode: body.rpcCode });
     else use(body);
   });
 }
 
 /** Calls `use` with a body that claims to be JSON and is UTF-8, or refuses the request and says why. */
 export function readBytes(
-  req: IncomingMessage,
-  res: ServerResponse,
+  { req, res, account }: Caller,
   maxBytes: number,
   limitName: string,
   use: (body: Bytes) => void,
@@ -47,22 +43,39 @@ export function readBytes(
   }
   const chunks: Buffer[] = [];
   let size = 0;
-  const tooLarge = (): void => {
+  let held: HeldBody | undefined;
+  const discard = (): void => {
     // The rest is read and thrown away: a client that is cut off while sending never sees the answer.
     req.off('data', collect).off('end', finish).resume();
     chunks.length = 0;
+    held?.release();
+  };
+  const hold = (): void => {
+    if (!held) {
+      held = new HeldBody(account);
+      req.on('close', held.release);
+    }
+    const refusal = held.growTo(size);
+    if (!refusal) return;
+    discard();
+    refuseAtLimit(res, refusal);
+  };
+  const tooLarge = (): void => {
+    discard();
     refuse(res, 413, `The request is larger than ${limitName} (${maxBytes})`, {
       rpcCode: RPC_CODES.MESSAGE_TOO_LARGE,
     });
   };
   const collect = (chunk: Buffer): void => {
     size += chunk.length;
+    chunks.push(chunk);
     if (size > maxBytes) tooLarge();
-    else chunks.push(chunk);
+    else if (size > SMALL_BODY_BYTES) hold();
   };
   const finish = (): void => {
     const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
     chunks.length = 0;
+    held?.release();
     if (isUtf8(body)) use(bytesOf(body));
     else refuse(res, 400, 'The body is not UTF-8', { rpcCode: PARSE_ERROR });
   };

@@ -13,6 +13,7 @@ import {
 } from '../../message/rpc-codes.js';
 import { malformed } from '../../routing/modern/request.js';
 import { LoneRequest, type LoneResponder, type Standing } from '../../session/lone-request.js';
+import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import type { Visit } from '../visit.js';
 import type { OpenResponses } from './open-responses.js';
@@ -76,21 +77,28 @@ export function postModern(
 }
 
 function serve(
-  { req, res, endpoint, principal }: Visit,
+  visit: Visit,
   message: Message,
   responses: OpenResponses,
   scope: string | undefined,
   standing: Standing | undefined,
 ): void {
+  const { req, res, endpoint, principal, account } = visit;
   const { headers } = req;
-  const responder = new ModernResponder(res, responses, { era: 'modern', canStream: acceptsStream(req) });
+  if (!admit(visit, [message], false)) return;
+  const pass = message.method === 'subscriptions/listen' ? principal : undefined;
+  const responder = new ModernResponder(res, responses, {
+    era: 'modern',
+    canStream: acceptsStream(req),
+    pass,
+  });
   const mismatch = isModern(message) && standardMismatch(headers, message);
   const error = mismatch ? rpcError({ code: HEADER_MISMATCH, message: mismatch }) : malformed(message);
   if (error) {
     responder.replyWith(error.withId(message.id), 400);
     return;
   }
-  const request = new LoneRequest(endpoint, message, responder, headers);
+  const request = new LoneRequest(endpoint, message, responder, headers, account);
   responder.await(request);
   request.send({ principal, scope }, standing);
 }

@@ -1,10 +1,23 @@
 import type { Core } from '../../session/core.js';
+import type { Session } from '../../session/session.js';
+import { SessionOwner } from '../auth/session-owner.js';
+import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
 import type { OpenResponses } from './open-responses.js';
 import { refuse } from './refusal.js';
-import { HttpResponder } from './responder.js';
+import { HttpResponder, type ResponseStyle } from './responder.js';
+
+/** The stream cannot be opened again with a new token, so its client gets `sessionTimeout` to post with one. */
+function passOf({ principal, endpoint }: Session): ResponseStyle['pass'] {
+  if (!(principal instanceof SessionOwner)) return undefined;
+  return {
+    get validUntil() {
+      return principal.credential.validUntil + endpoint.settings.sessionTimeout;
+    },
+  };
+}
 
 /** The front for the 2024-11-05 transport: a GET opens the session and carries all that it hears; POSTs speak. */
 export class OldSseFront {
@@ -22,9 +35,13 @@ export class OldSseFront {
   }
 
   private get(visit: Visit): void {
-    const session = openSession(this.core, visit, 'sse');
+    const session = admit(visit, [], true) && openSession(this.core, visit, 'sse');
     if (!session) return;
-    const responder = new HttpResponder(visit.res, this.responses, { era: 'old-sse', canStream: true });
+    const responder = new HttpResponder(visit.res, this.responses, {
+      era: 'old-sse',
+      canStream: true,
+      pass: passOf(session),
+    });
     const [path] = (visit.req.url as string).split('?');
     responder.writeEvent(`event: endpoint\ndata: ${path}?sessionId=${session.id}\n\n`);
     const attachment = session.listen(responder);
@@ -41,11 +58,12 @@ export class OldSseFront {
       });
       return;
     }
-    readBody(req, res, endpoint.settings.maxMessageBytes, (body) => {
+    readBody(visit, endpoint.settings.maxMessageBytes, (body) => {
       const deliver = (): void => {
         const session = findSession(this.core, visit, id);
-        if (!session) return;
-        session.receive(Array.isArray(body) ? body : [body]);
+        const messages = Array.isArray(body) ? body : [body];
+        if (!session || !admit(visit, messages, false)) return;
+        session.receive(messages);
         res.writeHead(202, ['Content-Length', '0']).end();
       };
       if (this.replicas) this.replicas.oldSse(visit, id, body, deliver);

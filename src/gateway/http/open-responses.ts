@@ -7,6 +7,8 @@ const STREAM_AFTER_MS = 250;
 /** Acts when it has been visited twice with nothing in between. */
 export interface Visited {
   visit(): void;
+  /** Ends the response if the token that it was opened with no longer covers it. */
+  checkExpiry(): void;
 }
 
 /** Visits its members on one shared timer, which runs only while there are any. */

@@ -1,7 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ListEntry } from '../../list.js';
 import { type Bytes, jsonArray } from '../../message/bytes.js';
+import type { LimitError } from '../../routing/usage.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
+import { RETRY_AFTER_SECONDS, statusOf } from '../limits/admission.js';
 import type { OpenResponses, Sweep, Visited } from './open-responses.js';
 
 /** Written but unsent bytes past which a stream counts as backed up. */
@@ -24,6 +26,8 @@ export interface ResponseStyle {
   readonly isBatch?: boolean;
   /** The version that a legacy client asked for. */
   readonly session?: { readonly protocolVersion: string };
+  /** For a stream that has no end of its own: the token that it lasts no longer than. */
+  readonly pass?: { readonly validUntil: number } | undefined;
 }
 
 /** Something that gives a plain reply if it can, and opens a stream when asked. */
@@ -42,6 +46,7 @@ export class HttpResponder implements Responder, Visited {
   private state: 'waiting' | 'streaming' | 'ended' = 'waiting';
   /** Whether nothing has happened since the last sweep. */
   private quiet = false;
+  private limit: LimitError | undefined;
   private sweep: Sweep | undefined;
   private sweepEntry: ListEntry<Visited> | undefined;
 
@@ -85,6 +90,10 @@ export class HttpResponder implements Responder, Visited {
       this.joinSweep(this.resumable ? this.responses.waiting : this.responses.streaming);
   }
 
+  limited(error: LimitError): void {
+    this.limit = error;
+  }
+
   reply(responses: readonly Bytes[]): void {
     if (responses.length === 0) {
       // Every request was cancelled, and a cancelled request gets no response.
@@ -121,6 +130,7 @@ export class HttpResponder implements Responder, Visited {
 
   /** A quiet wait becomes a stream, and a quiet stream gets a keep-alive. */
   visit(): void {
+    this.checkExpiry();
     const due = this.quiet;
     this.quiet = !due;
     if (!due) return;
@@ -128,8 +138,22 @@ export class HttpResponder implements Responder, Visited {
     if (this.state !== 'ended' && this.res.writableLength === 0) this.writeEvent(': keep-alive\n\n');
   }
 
+  checkExpiry(): void {
+    const { pass } = this.style;
+    if (!pass || this.state === 'ended' || Date.now() < pass.validUntil) return;
+    this.attachment?.dropped();
+    this.end();
+  }
+
   protected replyJson(status: number, body: Bytes): void {
-    this.res.writeHead(status, ['Content-Type', 'application/json', 'Content-Length', `${body.length}`]);
+    const { limit } = this;
+    if (limit) this.res.setHeader('Retry-After', RETRY_AFTER_SECONDS);
+    this.res.writeHead(limit ? statusOf(limit) : status, [
+      'Content-Type',
+      'application/json',
+      'Content-Length',
+      `${body.length}`,
+    ]);
     this.end(body);
   }
 

@@ -2,6 +2,7 @@ import { LEGACY_VERSIONS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
 import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
+import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
@@ -29,7 +30,7 @@ export class StreamableFront {
   handle(visit: Visit): void {
     const { req, res, endpoint } = visit;
     if (req.method === 'POST') {
-      readBody(req, res, endpoint.settings.maxMessageBytes, (body) => {
+      readBody(visit, endpoint.settings.maxMessageBytes, (body) => {
         // A client that is already gone gets no `close` event, and would hold what it asked for for good.
         const isGone = res.destroyed || req.socket.destroyed;
         if (isGone && [body].flat().some(isRequest)) return;
@@ -57,9 +58,11 @@ export class StreamableFront {
       return;
     }
     const opens = !isBatch && isInitialize(body);
-    const session = opens ? openSession(this.core, visit, 'http') : this.find(visit);
-    if (!session) return;
     const messages = isBatch ? body : [body];
+    const found = opens ? undefined : this.find(visit);
+    if (!(opens || found) || !admit(visit, messages, found?.state !== 'live')) return;
+    const session = found ?? openSession(this.core, visit, 'http');
+    if (!session) return;
     if (!messages.some(isRequest)) {
       session.receive(messages);
       res.writeHead(202, ['Content-Length', '0']).end();
@@ -87,7 +90,13 @@ export class StreamableFront {
       refuse(res, 406, 'A GET must accept text/event-stream');
       return;
     }
-    const responder = new HttpResponder(res, this.responses, { era: 'legacy', canStream: true, session });
+    if (!admit(visit, [], session.state !== 'live')) return;
+    const responder = new HttpResponder(res, this.responses, {
+      era: 'legacy',
+      canStream: true,
+      session,
+      pass: visit.principal,
+    });
     const lastEventId = req.headers['last-event-id'] as string | undefined;
     const attachment = lastEventId ? session.resume(lastEventId, responder) : session.listen(responder);
     if (attachment === 'unknown') refuse(res, 400, 'Last-Event-ID names no event of this session');

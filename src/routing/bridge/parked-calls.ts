@@ -12,6 +12,8 @@ const MAX_PARKED = 10_000;
 interface Parked {
   readonly call: BridgedCall;
   readonly claim: string;
+  /** Of its request, which it is counted with while it waits. */
+  readonly bytes: number;
   timer: Timer;
 }
 
@@ -39,12 +41,14 @@ export class ParkedCalls {
     const parked: Parked = {
       call,
       claim: claimOf(client, call.request),
+      bytes: call.request.bytes.length,
       timer: housekeepingTimer(grace, () => {
         parked.timer = housekeepingTimer(sessionTimeout - grace, giveUp);
         call.offer(giveUp);
       }),
     };
     this.byState.set(state, parked);
+    client.usage?.addCalls(1, parked.bytes);
     return state;
   }
 
@@ -64,7 +68,10 @@ export class ParkedCalls {
   }
 
   forget(state: string): void {
-    clearTimeout(this.byState.get(state)?.timer);
+    const parked = this.byState.get(state);
+    if (!parked) return;
+    clearTimeout(parked.timer);
+    parked.call.bridge.client.usage?.addCalls(-1, -parked.bytes);
     this.byState.delete(state);
   }
 

@@ -45,8 +45,8 @@ export class Merge implements Channel {
     if (prefix === undefined) return undefined;
     const server = this.endpoint.servers.get(prefix);
     const known = this.joined.get(prefix);
-    if (known?.server === server) return known;
     if (!server || this.client.principal?.allowsServer?.(server.name) === false) return undefined;
+    if (known?.server === server) return known;
     const member = new Member(server, prefix, this.client);
     this.joined.set(prefix, member);
     for (const setUp of [this.handshake, this.setLevel]) if (setUp) member.ask(setUp).catch(() => {});
@@ -65,6 +65,15 @@ export class Merge implements Channel {
       return SETTLED;
     }
     return this.forOneMember(message, caller, modern) ?? this.forAll(message, caller, modern);
+  }
+
+  review(): void {
+    for (const [prefix, member] of this.joined) {
+      if (this.client.principal?.allowsServer?.(member.server.name) !== false) continue;
+      this.joined.delete(prefix);
+      member.cancelErrands();
+      member.channel.close();
+    }
   }
 
   notify(message: Message): void {

@@ -46,7 +46,7 @@ export class Network {
 
   constructor(
     name: string,
-    private readonly target: UrlTarget,
+    private readonly target: Pick<UrlTarget, 'proxy' | 'caFile'>,
   ) {
     this.tls = target.caFile === undefined ? {} : { secureContext: trusting(name, target.caFile) };
     this.direct = new this.undici.Agent({ factory: this.factory });
