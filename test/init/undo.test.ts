@@ -64,7 +64,7 @@ test.each(FILES)('%s keeps its comments, and comes back to the byte', (file, tex
   expect(written).toContain('9007199254740993');
   expect(commentsOf(written)).toEqual(commentsOf(text));
   expect([written[0], /[^\r]\n/.test(written)]).toEqual([text[0], /[^\r]\n/.test(text)]);
-  home.init({ undo: true });
+  expect(home.init({ undo: true })).not.toContain('Warning');
   expect(home.text(file)).toBe(text);
 });
 
@@ -109,6 +109,20 @@ test("what the user did to a server's own entry carries over", () => {
   expect(home.read(GEMINI).mcpServers).toEqual({
     b: { command: 'b', trust: true, env: { KEY: 'k', MORE: '1' } },
     renamed: { command: 'c' },
+  });
+});
+
+test('a switch or a variable on the shared entry passes to its servers', () => {
+  const home = homeWith({ [CURSOR]: { mcpServers: pair } });
+  home.init();
+  home.change(CURSOR, ({ mcpServers: { moorage } }) => {
+    moorage.disabled = true;
+    moorage.env.MORE = '1';
+  });
+  home.init({ undo: true });
+  expect(home.read(CURSOR).mcpServers).toEqual({
+    a: { command: 'a', disabled: true, env: { MORE: '1' } },
+    b: { command: 'b', disabled: true, env: { KEY: 'k', MORE: '1' } },
   });
 });
 

@@ -16,6 +16,7 @@ import {
   type Receipt,
   readReceipt,
   receiptPath,
+  serversIn,
   writeJson,
   writePrivate,
 } from './store.js';
@@ -69,17 +70,19 @@ function warnings({ client, isProject }: Adoption, moves: readonly Move[]): stri
 }
 
 /** The new text of each of Moorage's configs that gains a server, and the earlier moves that still hold. */
-function planConfigs(plans: readonly SectionPlan[], earlier: readonly Move[]): [Map<string, string>, Move[]] {
+function planConfigs(
+  client: Client,
+  plans: readonly SectionPlan[],
+  earlier: readonly Move[],
+): [Map<string, string>, Move[]] {
   const texts = new Map<string, string>();
   let kept = [...earlier];
   for (const plan of plans) {
     for (const config of new Set(plan.moves.map((move) => move.config))) {
-      const servers = new Map(
-        plan.moves.filter((move) => move.config === config).map((move) => [move.server, move.imported]),
-      );
+      const servers = serversIn(config, plan.moves);
       // A config that the client no longer names starts afresh, or its old servers would come back.
       const isInUse = plan.uses(config);
-      texts.set(config, configText(config, servers, isInUse));
+      texts.set(config, configText(client, config, servers, isInUse));
       kept = kept.filter((move) => move.config !== config || (isInUse && !servers.has(move.server)));
     }
   }
@@ -99,7 +102,7 @@ export function adopt(adoption: Adoption): Change {
 
   const text = file.edited(edits);
   const moves = plans.flatMap((plan) => plan.moves);
-  const [configs, kept] = planConfigs(plans, last?.moves ?? []);
+  const [configs, kept] = planConfigs(client, plans, last?.moves ?? []);
 
   // The client's file goes last, so that it works wherever this stops.
   const apply = (): void => {

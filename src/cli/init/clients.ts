@@ -19,6 +19,8 @@ export interface Client {
   readonly expandsHome?: boolean;
   /** Whether it keeps its on and off switches in a private database. */
   readonly hidesSwitches?: boolean;
+  /** For a client that may list tools only once: how long to wait for a slow server, within its own limit. */
+  readonly mergeTimeout?: string;
   /** Files whose rules may name a server. A relative path is in a project's folder. */
   readonly ruleFiles?: readonly string[];
 }
@@ -42,6 +44,7 @@ export function knownClients(): Client[] {
       section: 'mcpServers',
       syntax: 'none',
       hidesSwitches: true,
+      mergeTimeout: '25s',
     },
     {
       id: 'claude-code',
@@ -100,6 +103,7 @@ export function knownClients(): Client[] {
       projectFile: '.codex/config.toml',
       section: 'mcp_servers',
       syntax: 'none',
+      mergeTimeout: '8s',
     },
     {
       id: 'zed',

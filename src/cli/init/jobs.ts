@@ -25,7 +25,7 @@ function chooseClients(ids: readonly string[]): Client[] {
 function undoJobs(client: Client): Job[] {
   return receiptPaths(client.id).map((path) => {
     const receipt = readReceipt(path);
-    return { title: `${client.title}: ${receipt.file}`, plan: () => undo(receipt, path) };
+    return { title: `${client.title}: ${receipt.file}`, plan: () => undo(client, receipt, path) };
   });
 }
 

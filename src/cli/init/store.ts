@@ -9,6 +9,7 @@ import { fileError } from '../../config/file/document.js';
 import { FORMAT_KEY, FORMAT_VERSION } from '../../config/file/format.js';
 import { stateFolder } from '../../config/home.js';
 import { ClientFile } from './client-file.js';
+import type { Client } from './clients.js';
 
 export const RECEIPT_VERSION = 1;
 
@@ -64,8 +65,10 @@ export function writePrivate(path: string, text: string): void {
   writeFile.sync(path, text, { mode: 0o600 });
 }
 
+const jsonText = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+
 export function writeJson(path: string, value: object): void {
-  writePrivate(path, `${JSON.stringify(value, null, 2)}\n`);
+  writePrivate(path, jsonText(value));
 }
 
 export const backupFolder = (): string => join(stateFolder(), 'backups');
@@ -89,11 +92,25 @@ export function receiptPaths(client: string): string[] {
   return names.filter((name) => isOurs.test(name)).map((name) => join(receiptFolder(), name));
 }
 
+export function newConfig({ mergeTimeout }: Client, servers: ReadonlyMap<string, Table>): Table {
+  const settings = mergeTimeout && { moorage: { mergeTimeout } };
+  return { [FORMAT_KEY]: FORMAT_VERSION, mcpServers: Object.fromEntries(servers), ...settings };
+}
+
 /** The text of a config with these servers. Where it `isInUse`, what it already holds stays as it was typed. */
-export function configText(path: string, servers: ReadonlyMap<string, Table>, isInUse: boolean): string {
-  if (isInUse && existsSync(path)) {
-    const edits = [...servers].map(([name, entry]) => ({ section: ['mcpServers'], name, entry }));
-    return new ClientFile(path).edited(edits);
-  }
-  return `${JSON.stringify({ [FORMAT_KEY]: FORMAT_VERSION, mcpServers: Object.fromEntries(servers) }, null, 2)}\n`;
+export function configText(
+  client: Client,
+  path: string,
+  servers: ReadonlyMap<string, Table>,
+  isInUse: boolean,
+): string {
+  if (!isInUse || !existsSync(path)) return jsonText(newConfig(client, servers));
+  return new ClientFile(path).edited(
+    [...servers].map(([name, entry]) => ({ section: ['mcpServers'], name, entry })),
+  );
+}
+
+/** The servers that these moves put in one config. */
+export function serversIn(config: string, moves: readonly Move[]): Map<string, Table> {
+  return new Map(moves.filter((move) => move.config === config).map((move) => [move.server, move.imported]));
 }

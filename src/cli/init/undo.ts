@@ -5,18 +5,29 @@ import type { Table } from '../../config/fields.js';
 import { valueAt } from '../../config/file/sections.js';
 import { table } from '../terminal.js';
 import type { Change } from './change.js';
-import { ClientFile } from './client-file.js';
+import { ClientFile, readIfValid } from './client-file.js';
+import type { Client } from './clients.js';
 import type { Edit } from './edit/splice.js';
 import { environmentOf, targetOf, withFields } from './pointer.js';
 import { splitEntry } from './server.js';
-import { backUp, backupFolder, digestOf, type Move, type Receipt } from './store.js';
+import { backUp, backupFolder, digestOf, type Move, newConfig, type Receipt, serversIn } from './store.js';
 
-/** The old command, with whatever the user or the client has set on its pointer since. */
-function restored({ original, variables = [] }: Move, pointer: Table): Table {
-  const entry = { ...splitEntry(original).moving, ...splitEntry(pointer).remaining };
-  const added = Object.entries(environmentOf(pointer)).filter(([name]) => !variables.includes(name));
-  if (added.length === 0) return entry;
-  return withFields(entry, { env: { ...environmentOf(original), ...Object.fromEntries(added) } });
+/** The entry with the variables that the user has given its pointer since. */
+function withAddedVariables(entry: Table, pointer: Table, written: readonly string[]): Table {
+  const added = Object.entries(environmentOf(pointer)).filter(([name]) => !written.includes(name));
+  if (added.length === 0 || entry.command === undefined) return entry;
+  return withFields(entry, { env: { ...environmentOf(entry), ...Object.fromEntries(added) } });
+}
+
+/** The old entry, with whatever the user or the client has set on its pointer since. */
+function restored({ original, variables }: Move, pointer: Table = {}): Table {
+  if (variables) {
+    const entry = { ...splitEntry(original).moving, ...splitEntry(pointer).remaining };
+    return withAddedVariables(entry, pointer, variables);
+  }
+  const { disabled, enabled } = pointer;
+  const switches = { ...(disabled === true && { disabled }), ...(enabled === false && { enabled }) };
+  return withAddedVariables({ ...original, ...switches }, pointer, ['MOORAGE_HOME']);
 }
 
 function pointersTo(file: ClientFile, { section, config, server, variables }: Move): [string, Table][] {
@@ -26,7 +37,7 @@ function pointersTo(file: ClientFile, { section, config, server, variables }: Mo
 
 /** What the user has done to an entry since `init` wins over what it was before. */
 function planMove(file: ClientFile, move: Move): [outcome: string, edits: Edit[]] {
-  const { section, name, original } = move;
+  const { section, name } = move;
   const pointers = pointersTo(file, move);
   if (move.variables) {
     const edits = pointers.map(([name, pointer]) => ({ section, name, entry: restored(move, pointer) }));
@@ -34,12 +45,7 @@ function planMove(file: ClientFile, move: Move): [outcome: string, edits: Edit[]
   }
   if (file.entries(section).has(name)) return ['stays as it is: the file has a newer entry of this name', []];
   if (!valueAt(file.root, section)) return ['stays out: the list of servers was removed', []];
-  const switches = pointers.flatMap(([, pointer]) =>
-    Object.entries(pointer).filter(
-      ([key, value]) => value === (key === 'disabled') && /^(dis|en)abled$/.test(key),
-    ),
-  );
-  return ['comes back', [{ section, name, entry: { ...original, ...Object.fromEntries(switches) } }]];
+  return ['comes back', [{ section, name, entry: restored(move, pointers[0]?.[1]) }]];
 }
 
 function editsFor(file: ClientFile, moves: readonly Move[]): Edit[] {
@@ -58,7 +64,7 @@ function originalText(file: ClientFile, { untouched }: Receipt): string | undefi
 }
 
 /** Gives one client its servers back. A config of Moorage's that the user has edited is not thrown away. */
-export function undo(receipt: Receipt, receiptFile: string): Change {
+export function undo(client: Client, receipt: Receipt, receiptFile: string): Change {
   const { moves } = receipt;
   const file = existsSync(receipt.file) ? new ClientFile(receipt.file) : undefined;
   const text = file && (originalText(file, receipt) ?? file.edited(editsFor(file, moves)));
@@ -67,12 +73,9 @@ export function undo(receipt: Receipt, receiptFile: string): Change {
     : ['The file is gone, and is not made again.'];
 
   const configs = [...new Set(moves.map(({ config }) => config))].filter((config) => existsSync(config));
-  const edited = configs.filter((config) => {
-    const servers = moves
-      .filter((move) => move.config === config)
-      .map((move) => [move.server, move.imported]);
-    return !holdsExactly(config, Object.fromEntries(servers));
-  });
+  const edited = configs.filter(
+    (config) => !isDeepStrictEqual(readIfValid(config)?.root, newConfig(client, serversIn(config, moves))),
+  );
   const apply = (): void => {
     if (file && text !== undefined && text !== file.text) {
       backUp(file);
@@ -86,13 +89,4 @@ export function undo(receipt: Receipt, receiptFile: string): Change {
     (config) => `Warning: your edits to ${config} do not carry over. It goes to ${backupFolder()}.`,
   );
   return { lines: [...lines, ...warnings], apply };
-}
-
-function holdsExactly(config: string, servers: Table): boolean {
-  try {
-    const { mcpServers, moorage } = JSON.parse(readFileSync(config, 'utf8'));
-    return moorage === undefined && isDeepStrictEqual(mcpServers, servers);
-  } catch {
-    return false;
-  }
 }
