@@ -15,7 +15,7 @@ const TryPage = lazy(() => import('../try/page.js'));
 /** `outage` says why the latest poll failed. */
 export function Shell({ outage }: { outage: string | undefined }): ReactNode {
   const { page } = useAddress();
-  const { isDraining } = useStatus();
+  const { isDraining, configProblem } = useStatus();
   const current = PAGES.find(({ path }) => path === page);
   useDocumentTitle(`${current?.title ?? 'Not found'} · Moorage`);
   const warning = outage
@@ -31,6 +31,16 @@ export function Shell({ outage }: { outage: string | undefined }): ReactNode {
         {warning && (
           <Alert color={outage ? 'red' : 'yellow'} icon={<TriangleAlert />} py="xs">
             {warning}
+          </Alert>
+        )}
+        {configProblem && (
+          <Alert
+            color="yellow"
+            icon={<TriangleAlert />}
+            py="xs"
+            title="The config file was not taken in, so the earlier one still holds"
+          >
+            <pre>{configProblem}</pre>
           </Alert>
         )}
         <Boundary key={page}>{current?.Content && <current.Content />}</Boundary>

@@ -1,9 +1,11 @@
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { configFile, startDaemon } from '../../support/cli.js';
 import { fixture, jsonOf } from '../../support/fixture.js';
 import { TOKEN } from '../../support/gateway.js';
 import { HttpClient } from '../../support/http-client.js';
 import { isAlive } from '../../support/processes.js';
-import { consoleFor, HTML, shows } from './harness.js';
+import { consoleFor, HTML, newTab, shows } from './harness.js';
 
 test("it shows each server's state, load, memory and last exit", async () => {
   const { page, rows, connect } = await consoleFor({ main: fixture().config });
@@ -97,4 +99,19 @@ test('reloading the config shows what is wrong with it, and then the new servers
   readConfig = () => ({ mcpServers: { added: fixture().config } });
   await button('Reload config').click();
   await shows(rows('Servers'), 'added');
+});
+
+test('under "moorage serve" it shows why a server cannot run, and that the config file is broken', async () => {
+  const mcpServers = {
+    locked: { command: 'node', env: { KEY: `\${NO_SUCH_VARIABLE}` } },
+    main: fixture().config,
+  };
+  const file = configFile({ mcpServers });
+  const { url } = await startDaemon(['--config', file]);
+  const page = await newTab(url);
+  await page.goto(`${url}/#token=${TOKEN}`);
+  await shows(page.getByRole('row', { name: /^locked/ }), /unavailable .*NO_SUCH_VARIABLE/);
+  writeFileSync(file, '{ "mcpServers": ');
+  await page.getByRole('button', { name: 'Reload config' }).click();
+  await shows(page.getByRole('main'), /The config file was not taken in.*mcp\.json/);
 });

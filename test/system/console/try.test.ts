@@ -1,6 +1,7 @@
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { startSite } from '../../oauth/site.js';
-import { fixture } from '../../support/fixture.js';
+import { fixture, scratch } from '../../support/fixture.js';
 import { consoleFor, HTML, showcase, shows } from './harness.js';
 
 /** "Try it", connected to the first server. */
@@ -45,6 +46,8 @@ test('a form is made from the schema, checked, and sends only what was filled in
 
   await page.getByLabel('side').selectOption('starboard');
   await page.getByLabel('power').check();
+  await page.getByLabel('nights').clear();
+  await page.getByLabel('nights').pressSequentially('14');
   await page.getByLabel('note').fill('Late');
   await page.getByLabel('length').fill('9.5');
   await button('Add').click();
@@ -53,6 +56,7 @@ test('a form is made from the schema, checked, and sends only what was filled in
   await shows(result, 'Davies');
   expect(await sent()).toMatchObject({
     side: 'starboard',
+    nights: 14,
     power: true,
     note: 'Late',
     crew: ['Davies'],
@@ -176,6 +180,13 @@ test('a server that dies at its start shows why', async () => {
   await button('Connect again').waitFor();
 });
 
+async function consent(page) {
+  await page.locator('[name=login]').fill('user-1');
+  await page.locator('[name=password]').fill('any');
+  await page.getByRole('button', { name: 'Sign-in' }).click();
+  await page.getByRole('button', { name: 'Continue' }).click();
+}
+
 test('a login leaves the page, and comes back to the same sessions', async () => {
   const site = await startSite();
   const { page, main, link, run, button, result } = await tryIt({
@@ -187,12 +198,64 @@ test('a login leaves the page, and comes back to the same sessions', async () =>
   await link('Servers', 'wiki').click();
   await button('Connect').click();
   await button('Log in').click();
-  await page.locator('[name=login]').fill('user-1');
-  await page.locator('[name=password]').fill('any');
-  await button('Sign-in').click();
-  await button('Continue').click();
+  await consent(page);
   await shows(main, /site 1.0.0 connected .*No tools/);
   await link('Servers', 'local').click();
   await run('count');
   await shows(result, 'text 2');
+});
+
+test('a login that outlasts the grace comes back to a new session, and says so', async () => {
+  const site = await startSite();
+  const servers = { local: fixture({ detachGrace: '3s' }).config, wiki: { url: site.url } };
+  const { page, main, link, run, button, result, living } = await tryIt(servers);
+  await run('count');
+  await shows(result, 'text 1');
+  await link('Servers', 'wiki').click();
+  await button('Connect').click();
+  await button('Log in').click();
+  await expect.poll(living).toEqual([]);
+  await consent(page);
+  await link('Servers', 'local').click();
+  await shows(main, 'this is a new one');
+  await run('count');
+  await shows(result, 'text 1');
+});
+
+test('a huge result is cut on the screen, and says so', async () => {
+  const { page, link, button, result } = await tryIt({ main: fixture().config });
+  await link('tools', 'big').click();
+  await page.getByLabel('Edit as JSON').check();
+  await page.getByLabel('Arguments as JSON').fill('{"bytes": 4200000}');
+  await button('Run').click();
+  await result.getByText('4,000,000 more characters').waitFor();
+  expect(await result.locator('pre').evaluate((element) => element.textContent.length)).toBe(200_000);
+});
+
+const reference = (name, ...args) => ({
+  command: process.execPath,
+  args: [resolve(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
+  excludeTools: ['gzip-file-as-resource'],
+});
+
+test.each(['everything', 'filesystem', 'memory'])('every tool of server-%s gets a form', async (name) => {
+  const { page, main, button } = await tryIt({
+    main: reference(name, ...(name === 'filesystem' ? [scratch()] : [])),
+  });
+  await button('Run').waitFor();
+  const links = await page.getByRole('navigation', { name: 'tools' }).getByRole('link').all();
+  expect(links.length).toBeGreaterThan(5);
+  for (const link of links) {
+    await link.click();
+    await page.getByRole('heading', { name: await link.innerText(), exact: true }).waitFor();
+    expect(await main.innerText()).not.toMatch(/This has no form|cannot be shown/);
+  }
+});
+
+test("server-everything's question, with every kind of field, can be answered", async () => {
+  const { run, dialog, confirm, result } = await tryIt({ main: reference('everything') });
+  await run('trigger-elicitation-request');
+  await dialog.getByRole('textbox').first().fill('Carruthers');
+  await confirm('Answer');
+  await shows(result, /ok .*Name: Carruthers/);
 });

@@ -29,7 +29,7 @@ export function tidySchema({ $id, title, ...schema }: RJSFSchema): RJSFSchema {
 }
 
 const isEmptied = (value: unknown): boolean =>
-  value === undefined || (isObject(value) && Object.values(value).every(isEmptied));
+  isObject(value) && Object.values(value).every((field) => field === undefined || isEmptied(field));
 
 /** Leaves out an optional object whose fields were filled in and emptied again. */
 export function tidyValues(values: Values, { required = [] }: RJSFSchema): Values {
