@@ -90,18 +90,14 @@ test('the copied client config works, and holds the token only on request', asyn
   expect(JSON.parse(await copy()).mcpServers.main.args).toEqual(['-y', 'moorage', 'connect', 'main']);
 });
 
-test('reloading the config shows what is wrong with it, and then the new servers', async () => {
-  let readConfig = () => ({ mcpServers: { main: { command: 'node', mode: 'crowded' } } });
-  const { page, main, rows, button } = await consoleFor({}, { readConfig: () => readConfig() });
+test('without servers or a config file, it says what to do and why it cannot reload', async () => {
+  const { page, main, button } = await consoleFor({});
   await shows(main, 'No servers');
   await button('Reload config').click();
-  await shows(page.getByRole('alert'), 'mode');
-  readConfig = () => ({ mcpServers: { added: fixture().config } });
-  await button('Reload config').click();
-  await shows(rows('Servers'), 'added');
+  await shows(page.getByRole('alert'), 'no config file');
 });
 
-test('under "moorage serve" it shows why a server cannot run, and that the config file is broken', async () => {
+test('under "moorage serve" it shows why a server cannot run, and a broken config file until it is mended', async () => {
   const mcpServers = {
     locked: { command: 'node', env: { KEY: `\${NO_SUCH_VARIABLE}` } },
     main: fixture().config,
@@ -114,4 +110,7 @@ test('under "moorage serve" it shows why a server cannot run, and that the confi
   writeFileSync(file, '{ "mcpServers": ');
   await page.getByRole('button', { name: 'Reload config' }).click();
   await shows(page.getByRole('main'), /The config file was not taken in.*mcp\.json/);
+  writeFileSync(file, JSON.stringify({ mcpServers: { added: fixture().config } }));
+  await page.getByRole('button', { name: 'Reload config' }).click();
+  await shows(page.getByRole('main'), /^(?!.*not taken in).*added/);
 });
