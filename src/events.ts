@@ -55,6 +55,9 @@ export type MoorageEvent = { readonly server: string } & (
   | { readonly type: 'replica.joined' | 'replica.unreachable' | 'replica.gone'; readonly address: string }
   | { readonly type: 'state.lost'; readonly connection: number; readonly reason: CloseReason }
   | { readonly type: 'catalog.unsaved'; readonly error: string }
+  /** Their `server` is `*` too. */
+  | { readonly type: 'audit.failing'; readonly error: string }
+  | { readonly type: 'audit.dropped'; readonly count: number }
   | { readonly type: 'lease.long'; readonly connection: number; readonly holder: string }
   | { readonly type: 'session.opened' | 'session.dormant' | 'session.resumed'; readonly session: string }
   | { readonly type: 'session.closed'; readonly session: string; readonly reason: SessionEndReason }
@@ -66,6 +69,7 @@ export type EventListener = (event: MoorageEvent) => void;
 /** A client's request has ended. A listener copies what it keeps: the messages may be large. */
 export interface CallEvent {
   readonly type: 'call.ended';
+  /** `*` if the merged endpoint answered for all of its servers, or for none. */
   readonly server: string;
   readonly client: string;
   readonly principal: string | undefined;
@@ -76,12 +80,16 @@ export interface CallEvent {
   readonly startedAt: number;
   readonly duration: number;
   readonly request: {
+    readonly id: string;
     readonly method: string;
     readonly params: Record<string, unknown>;
     readonly bytes: string;
   };
   readonly response: { readonly bytes: string } | undefined;
 }
+
+/** A lease that was not granted at once has stopped waiting, with or without a connection. */
+export type WaitListener = (server: string, duration: number) => void;
 
 /** Runs a user's callback. A throw becomes a process warning, and disturbs no call. */
 export function guarded(callback: () => void): void {
@@ -95,6 +103,7 @@ export function guarded(callback: () => void): void {
 /** The one stream that logs, metrics and users subscribe to. */
 export class Events {
   private readonly listeners = new Set<EventListener>();
+  private readonly waitListeners = new Set<WaitListener>();
   private callListeners: readonly ((event: CallEvent) => void)[] = [];
 
   /** Calls are too many to report to nobody. */
@@ -112,6 +121,16 @@ export class Events {
 
   emitCall(event: CallEvent): void {
     for (const listener of this.callListeners) listener(event);
+  }
+
+  /** The listener runs on the call path too. */
+  subscribeToWaits(listener: WaitListener): () => void {
+    this.waitListeners.add(listener);
+    return () => this.waitListeners.delete(listener);
+  }
+
+  emitWait(server: string, duration: number): void {
+    for (const listener of this.waitListeners) listener(server, duration);
   }
 
   /** Returns the function that unsubscribes. */

@@ -54,6 +54,9 @@ program
   .option('-e, --env <name[=value]>', 'with COMMAND: a variable to pass on or set; repeatable', collect)
   .option('--inherit-env', 'with COMMAND: pass on the whole environment')
   .option('--no-catalog', 'start a server at each handshake, not at the first call')
+  .option('--metrics', 'serve Prometheus metrics at /metrics')
+  .option('--traces', 'make a span of each call, with the OpenTelemetry SDK that --import loaded')
+  .option('--audit-log <file>', 'write one line for each call to a file, or to "stdout"')
   .option('--exit-when-idle <duration>', 'stop after this long without a session, such as 30m')
   .addOption(new Option('--on-demand').hideHelp().implies({ exitWhenIdle: '30m' }))
   .addOption(

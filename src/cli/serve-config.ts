@@ -1,3 +1,4 @@
+import { withoutUndefined } from '../config/fields.js';
 import { type Config, loadConfig } from '../config/index.js';
 import { withoutSelf } from '../config/self.js';
 import { MoorageError } from '../errors.js';
@@ -7,6 +8,9 @@ export interface ConfigOptions {
   readonly mode?: 'isolated' | 'shared';
   readonly env?: readonly string[];
   readonly inheritEnv?: boolean;
+  readonly metrics?: boolean;
+  readonly traces?: boolean;
+  readonly auditLog?: string;
 }
 
 const SOLE_SERVER = 'default';
@@ -25,7 +29,7 @@ function variable(entry: string): [string, string] {
 }
 
 /** The servers that `moorage serve` was asked for: those of a file, or the one command. */
-export function configToServe([command, ...args]: readonly string[], options: ConfigOptions): Config {
+function serversToServe([command, ...args]: readonly string[], options: ConfigOptions): Config {
   const { config, mode, env, inheritEnv } = options;
   if (command !== undefined) {
     if (config !== undefined) throw usage('Give either --config or a command, not both');
@@ -40,4 +44,11 @@ export function configToServe([command, ...args]: readonly string[], options: Co
   if (mode || env || inheritEnv)
     throw usage('--mode, --env and --inherit-env go with a command; set them in the config');
   return withoutSelf(loadConfig(config));
+}
+
+/** An option on the command line wins over the file. */
+export function configToServe(command: readonly string[], options: ConfigOptions): Config {
+  const config = serversToServe(command, options);
+  const { metrics, traces, auditLog } = options;
+  return { ...config, moorage: { ...config.moorage, ...withoutUndefined({ metrics, traces, auditLog }) } };
 }

@@ -7,7 +7,7 @@ import { MoorageError } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
 import { whyNotRunnable } from '../upstream/process/runnable.js';
 import { banner } from './banner.js';
-import { createLogger, logEvents } from './log.js';
+import { createLogger, logEvents, stderrSink } from './log.js';
 import { type ConfigOptions, configToServe } from './serve-config.js';
 
 export interface ServeOptions extends ConfigOptions {
@@ -55,7 +55,8 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
 
   // By default V8 lets garbage grow to three times the live heap, which a full backlog would turn into 200 MiB.
   setFlagsFromString('--heap-growing-percent=50');
-  const logger = createLogger(options.logLevel);
+  const sink = stderrSink();
+  const logger = createLogger(options.logLevel, sink);
   const { host, port, auth } = options;
   const defaultServer = options.config === undefined ? names[0] : undefined;
   const gateway = await startGateway({
@@ -69,6 +70,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
     exitWhenIdle: idleLimit(options.exitWhenIdle),
     source: file === undefined ? undefined : { read, files: [file] },
     onEvent: logEvents(logger),
+    droppedLogLines: () => sink.dropped,
   });
 
   if (onDemand && !gateway.isDaemon) return gateway.close();

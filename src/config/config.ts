@@ -121,6 +121,12 @@ export interface MoorageConfig extends TeamConfig {
   keepAliveInterval?: Duration;
   /** How long `/mcp` waits for a slow server before it answers without it. Default 5s. */
   mergeTimeout?: Duration;
+  /** Counts from the start, and serves `/metrics`. Default false. */
+  metrics?: boolean;
+  /** Makes a span of each call, with the OpenTelemetry SDK that the process has registered. Default false. */
+  traces?: boolean;
+  /** A file, or `stdout`, that gets one line for each call. Default: none. */
+  auditLog?: string;
   /** Runs this gateway as one of several behind a balancer. A reload does not change it. */
   replicas?: ReplicasConfig;
 }

@@ -98,5 +98,8 @@ export const moorageSchema = closedObject({
   replicas: replicasSchema,
   keepAliveInterval: positiveDuration,
   mergeTimeout: positiveDuration,
+  metrics: flag,
+  traces: flag,
+  auditLog: filledText,
   ...teamShape,
 }).partial();

@@ -91,6 +91,10 @@ export interface GatewaySettings extends TeamSettings {
   readonly keepAliveInterval: number;
   /** How long an endpoint over several servers waits for a slow one before it answers without it. */
   readonly mergeTimeout: number;
+  readonly metrics?: boolean;
+  readonly traces?: boolean;
+  /** A file, or `stdout`. */
+  readonly auditLog?: string;
   readonly replicas?: ReplicaFields;
 }
 

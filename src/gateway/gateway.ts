@@ -14,6 +14,7 @@ import { OpenResponses } from './http/open-responses.js';
 import { whenIdle } from './idle-exit.js';
 import { listen } from './listen.js';
 import { LocalSockets } from './local/local.js';
+import { Observation } from './observe/observation.js';
 import type { Operated } from './operator/api.js';
 import { Journal } from './operator/journal.js';
 import { pathOf } from './paths.js';
@@ -50,6 +51,8 @@ export interface GatewayOptions extends Config {
   /** Closes the gateway after this many milliseconds without a session. */
   readonly exitWhenIdle?: number | undefined;
   readonly onEvent?: EventListener | undefined;
+  /** How many lines the log behind `onEvent` has lost, for the metrics. */
+  readonly droppedLogLines?: (() => number) | undefined;
 }
 
 export interface Gateway extends AsyncDisposable {
@@ -102,13 +105,16 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     // Its answer goes out first.
     stop: (drainTimeout) => void setImmediate(() => close({ drainTimeout })),
   };
-  const router = new Router(operated, access, gate, responses, options.defaultServer);
+  const observation = new Observation(core, options.droppedLogLines);
+  const router = new Router(operated, access, gate, observation, responses, options.defaultServer);
   let http: Server;
   const abandon = async (error: unknown): Promise<never> => {
     http?.close();
     await core.close(0);
+    await observation.close();
     throw error;
   };
+  await observation.start().catch(abandon);
   http = await createWebServer(
     core,
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
@@ -128,6 +134,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const closed = new Promise((resolve) => http.close(resolve));
     http.closeAllConnections();
     await closed;
+    await observation.close();
     await local?.hangUp(LAST_READ_MS);
   };
   // The port stays open through the drain: a running call may still need an answer from its client.

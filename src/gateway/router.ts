@@ -14,6 +14,7 @@ import { OldSseFront } from './http/old-sse.js';
 import type { OpenResponses } from './http/open-responses.js';
 import { refuse } from './http/refusal.js';
 import { StreamableFront } from './http/streamable.js';
+import type { Observation } from './observe/observation.js';
 import type { Operated } from './operator/api.js';
 import { pathOf, routeOf } from './paths.js';
 import type { Replicas } from './replicas.js';
@@ -36,6 +37,7 @@ export class Router {
     gateway: Operated,
     private readonly access: Access,
     private readonly gate: Gate,
+    private readonly observation: Observation,
     responses: OpenResponses,
     private readonly defaultServer: string | undefined,
     private readonly replicas?: Replicas,
@@ -64,10 +66,11 @@ export class Router {
 
   /** Probes come with whatever Host the orchestrator uses, and learn nothing. False for any other route. */
   private serveProbe(path: string, res: ServerResponse): boolean {
-    if (path !== '/healthz') return false;
+    if (path !== '/healthz' && path !== '/readyz') return false;
+    const isUnready = path === '/readyz' && this.core.servers.isClosed;
     res
-      .writeHead(200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
-      .end('{"status":"ok"}');
+      .writeHead(isUnready ? 503 : 200, { 'Content-Type': 'application/json', 'Cache-Control': 'no-store' })
+      .end(isUnready ? '{"status":"draining"}' : '{"status":"ok"}');
     return true;
   }
 
@@ -87,6 +90,8 @@ export class Router {
     const { req, res, principal } = caller;
     if (path.startsWith(BROWSER_API)) {
       this.browser.handle(caller);
+    } else if (path === '/metrics') {
+      if (requireRight(caller, 'metrics')) void this.observation.metrics(req, res);
     } else if (path.startsWith('/api/')) {
       if (requireRight(caller, 'operator')) this.operator(req, res);
     } else {

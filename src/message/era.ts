@@ -22,7 +22,7 @@ export const META = {
   subscriptionId: 'io.modelcontextprotocol/subscriptionId',
 } as const;
 
-export function metaOf(message: Message): Readonly<JsonObject> {
+export function metaOf(message: Pick<Message, 'params'>): Readonly<JsonObject> {
   return objectIn(message.params._meta);
 }
 

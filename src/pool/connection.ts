@@ -228,7 +228,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
   }
 
   private grant(lease: Lease<R>): void {
-    lease.stopWaitTimer();
+    lease.endWait();
     lease.state = 'held';
     if (lease.kind === 'call') {
       this.runningCalls++;

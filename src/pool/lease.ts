@@ -62,6 +62,8 @@ export class Lease<R extends Resource> {
   entry: ListEntry<Lease<R>> | undefined;
   /** Runs while the lease waits because of a cap; never while it waits for a start. */
   waitTimer: Timer;
+  /** Hears how long it waited. Set only if it was not granted at once. */
+  onWaited: ((duration: number) => void) | undefined;
 
   constructor(
     readonly kind: LeaseKind,
@@ -83,7 +85,7 @@ export class Lease<R extends Resource> {
   release(): void {
     const { place } = this;
     if (this.state === 'over') return;
-    this.stopWaitTimer();
+    this.endWait();
     this.place = undefined;
     this.state = 'over';
     place?.remove(this);
@@ -93,6 +95,12 @@ export class Lease<R extends Resource> {
     if (this.state !== 'waiting') return;
     this.release();
     this.holder.refused(error);
+  }
+
+  endWait(): void {
+    this.stopWaitTimer();
+    this.onWaited?.(performance.now() - this.since);
+    this.onWaited = undefined;
   }
 
   stopWaitTimer(): void {

@@ -18,6 +18,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   /** Every connection that is not yet closed. All of them count toward `maxConnections`. */
   readonly connections = new Set<Connection<R>>();
   readonly backoff = new Backoff();
+  /** Hears how long each lease waited that was not granted at once. */
+  onWaited: Lease<R>['onWaited'];
 
   /** The connections that take new holders, by key. */
   private readonly listed = new Map<string, Connection<R>[]>();
@@ -45,6 +47,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
     if (this.draining) lease.refuse(this.closedError());
     else if (this.isPaused) this.defer(lease);
     else this.place(lease);
+    if (lease.state === 'waiting') lease.onWaited = this.onWaited;
     return lease;
   }
 

@@ -13,11 +13,17 @@ export class ObservedCall extends Relay implements Cancellable {
 
   constructor(
     caller: Caller,
-    private readonly server: Endpoint,
+    private server: Endpoint,
     private readonly client: Client,
-    private readonly request: Message,
+    private request: Message,
   ) {
     super(caller);
+  }
+
+  /** The merged endpoint has found the one server that the request is for. */
+  wentTo(server: Endpoint, request: Message): void {
+    this.server = server;
+    this.request = request;
   }
 
   override answer(response: Message): void {

@@ -29,6 +29,8 @@ export class ServerChannel implements Channel {
   constructor(
     private readonly server: Server,
     private readonly client: Client,
+    /** The merged endpoint reports its client's calls itself, each once. */
+    private readonly isMember: boolean,
   ) {
     if (client.lostStateAt?.delete(server.name) && server.settings.onStateLoss === 'error') {
       server.lostState.record(`session:${client.session}`, 'the Moorage process that ran it has stopped.');
@@ -36,7 +38,7 @@ export class ServerChannel implements Channel {
   }
 
   request(message: Message, caller: Caller): Cancellable {
-    if (!this.server.events.wantsCalls) return this.permit(message, caller);
+    if (!this.server.events.wantsCalls || this.isMember) return this.permit(message, caller);
     const observed = new ObservedCall(caller, this.server, this.client, message);
     observed.call = this.permit(message, observed);
     return observed;

@@ -53,6 +53,7 @@ export class Server implements Endpoint {
   ) {
     this.name = definition.name;
     this.pool = new Pool(this.name, definition.settings, nextConnectionId);
+    this.pool.onWaited = (duration) => events.emitWait(this.name, duration);
     this.deadlines = new Deadlines(() => this.pool.leases());
     this.catalog = store && new Catalog(this, store);
     this.lostState = new LostState(this.name);
@@ -65,8 +66,8 @@ export class Server implements Endpoint {
     return this.definition.settings;
   }
 
-  open(client: Client): Channel {
-    return new ServerChannel(this, client);
+  open(client: Client, isMember = false): Channel {
+    return new ServerChannel(this, client, isMember);
   }
 
   openLink(listener: LinkListener, login: LoginContext): Link {

@@ -91,11 +91,12 @@ function readFile(file: string, cwd: string, env: Environment): Config & { inclu
 }
 
 function withFullPaths(moorage: MoorageConfig, context: FileContext): MoorageConfig {
-  const { tls, oidc } = moorage;
+  const { tls, oidc, auditLog } = moorage;
   const full = (path: string): string => resolvePath(path, context);
   return {
     ...moorage,
     ...(tls && { tls: { certFile: full(tls.certFile), keyFile: full(tls.keyFile) } }),
+    ...(auditLog && auditLog !== 'stdout' && { auditLog: full(auditLog) }),
     ...(oidc?.caFile && { oidc: { ...oidc, caFile: full(oidc.caFile) } }),
   };
 }

@@ -1,24 +1,19 @@
 import type { CallEvent, Events } from '../../events.js';
 import { type Bytes, toText } from '../../message/bytes.js';
 import { housekeepingTimer, type Timer } from '../../time.js';
+import { clipped } from '../observe/call-facts.js';
 import type { CallView, Payloads } from './contract.js';
 import { Ring } from './ring.js';
 import { Series } from './series.js';
 
 const MAX_CALLS = 2000;
-const MAX_NAME_LENGTH = 200;
 const MAX_PAYLOAD_BYTES = 64 * 1024;
 const MAX_CAPTURED_BYTES = 16 * 1024 * 1024;
 const WATCH_MS = 5 * 60 * 1000;
 
-/** A slice would keep the whole of a long string alive, so it is copied. */
-function clipped(text: string, length: number): string {
-  return text.length > length ? `${structuredClone(text.slice(0, length))}…` : text;
-}
-
 export function subjectOf({ name, uri }: Record<string, unknown>): string | undefined {
   const subject = name ?? uri;
-  return typeof subject === 'string' ? clipped(subject, MAX_NAME_LENGTH) : undefined;
+  return typeof subject === 'string' ? clipped(subject) : undefined;
 }
 
 /** Clients' latest calls. They are recorded only while an operator looks, and their payloads only on request. */
@@ -72,7 +67,7 @@ export class Traffic {
       server,
       client,
       principal,
-      method: clipped(request.method, MAX_NAME_LENGTH),
+      method: clipped(request.method),
       name: subjectOf(request.params),
       outcome,
       code,

@@ -1,10 +1,11 @@
 import { encodeJson } from '../../message/bytes.js';
 import { mapList, setMembers, withParams } from '../../message/edit.js';
 import type { Message } from '../../message/message.js';
-import type { Audience, Channel, Question } from '../channel.js';
+import type { Audience, Caller, Cancellable, Channel, Question } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import { Errands, type Send } from '../errand.js';
 import { RESOURCE_UPDATED } from '../modern/listen-filter.js';
+import { ObservedCall } from '../observed-call.js';
 import type { Server } from '../server.js';
 import { textAt } from './directory.js';
 import { aliasOf } from './names.js';
@@ -21,10 +22,16 @@ export class Member implements Audience {
     readonly prefix: string,
     private readonly client: Client,
   ) {
-    this.channel = server.open(client.isSessionless ? client : { ...client, audience: this });
+    this.channel = server.open(client.isSessionless ? client : { ...client, audience: this }, true);
   }
 
   readonly send: Send = (message, caller) => this.channel.request(message, caller);
+
+  /** Sends on the client's own request, which then counts as a call to this server. */
+  forward(message: Message, caller: Caller, through: Caller = caller): Cancellable {
+    if (caller instanceof ObservedCall) caller.wentTo(this.server, message);
+    return this.send(message, through);
+  }
 
   /** These may outlast the request that they were made for, so they have a limit of their own. */
   get errands(): Errands {

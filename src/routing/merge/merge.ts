@@ -11,6 +11,7 @@ import { afterward } from '../errand.js';
 import { Handshake, outOfOrder } from '../handshake.js';
 import { isLogLevel } from '../log-level.js';
 import { malformed, sessionRequired } from '../modern/request.js';
+import { ObservedCall } from '../observed-call.js';
 import { type Address, type Found, findName, findUri } from './addresses.js';
 import type { Directory } from './directory.js';
 import type { MergedEndpoint } from './endpoint.js';
@@ -54,17 +55,10 @@ export class Merge implements Channel {
   }
 
   request(message: Message, caller: Caller): Cancellable {
-    const modern = this.client.isSessionless || (!this.handshake && isModern(message));
-    const error = modern ? malformed(message) : this.checkHandshake(message);
-    if (error) return settle(caller, error);
-    for (const server of modern ? this.endpoint.servers.values() : []) {
-      if (server.habits.isInDoubt || this.client.principal?.allowsServer?.(server.name) === false) continue;
-      const refusal = sessionRequired(server, this.client);
-      if (!refusal) continue;
-      caller.fail(refusal);
-      return SETTLED;
-    }
-    return this.forOneMember(message, caller, modern) ?? this.forAll(message, caller, modern);
+    if (!this.endpoint.events.wantsCalls) return this.route(message, caller);
+    const observed = new ObservedCall(caller, this.endpoint, this.client, message);
+    observed.call = this.route(message, observed);
+    return observed;
   }
 
   review(): void {
@@ -111,6 +105,20 @@ export class Merge implements Channel {
     }
   }
 
+  private route(message: Message, caller: Caller): Cancellable {
+    const modern = this.client.isSessionless || (!this.handshake && isModern(message));
+    const error = modern ? malformed(message) : this.checkHandshake(message);
+    if (error) return settle(caller, error);
+    for (const server of modern ? this.endpoint.servers.values() : []) {
+      if (server.habits.isInDoubt || this.client.principal?.allowsServer?.(server.name) === false) continue;
+      const refusal = sessionRequired(server, this.client);
+      if (!refusal) continue;
+      caller.fail(refusal);
+      return SETTLED;
+    }
+    return this.forOneMember(message, caller, modern) ?? this.forAll(message, caller, modern);
+  }
+
   private checkHandshake(message: Message): Message | undefined {
     const problem = outOfOrder(message, this.handshake !== undefined);
     if (problem || message.method !== 'initialize') return problem;
@@ -124,12 +132,13 @@ export class Merge implements Channel {
       const send = (address: Address | undefined): Cancellable => {
         if (!address) return settle(caller, missing());
         const { member, own } = address;
-        if (own === objectIn(path.length > 0 ? params.ref : params)[key]) return member.send(message, caller);
+        if (own === objectIn(path.length > 0 ? params.ref : params)[key])
+          return member.forward(message, caller);
         if (method === 'resources/subscribe') member.aliased = (member.aliased ?? new Set()).add(own);
         if (method === 'resources/unsubscribe') member.aliased?.delete(own);
         const outer =
           method === 'resources/read' ? mapAnswer(caller, (read) => member.underAlias(read, own)) : caller;
-        return member.send(withParams(message, path, { [key]: encodeJson(own) }), outer);
+        return member.forward(withParams(message, path, { [key]: encodeJson(own) }), caller, outer);
       };
       return found instanceof Promise ? afterward(found, caller, send) : send(found);
     };
@@ -165,7 +174,7 @@ export class Merge implements Channel {
       case 'tasks/update':
       case 'tasks/cancel': {
         const holder = this.members().find(({ channel }) => channel.holdsTask(params.taskId));
-        return holder ? holder.send(message, caller) : settle(caller, invalidParams('Task not found'));
+        return holder ? holder.forward(message, caller) : settle(caller, invalidParams('Task not found'));
       }
       default:
         return undefined;
