@@ -1,8 +1,9 @@
 import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import { existingOwnConfig } from '../config/home.js';
-import { type Config, type ResolvedConfig, resolveConfig } from '../config/index.js';
+import { type Config, loadConfig, type ResolvedConfig, resolveConfig } from '../config/index.js';
 import { positiveDuration } from '../config/quantities.js';
+import { withoutSelf } from '../config/self.js';
 import { MoorageError } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
 import { whyNotRunnable } from '../upstream/process/runnable.js';
@@ -41,8 +42,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
   const { onDemand } = given;
   const file = given.config ?? (onDemand || command.length > 0 ? undefined : existingOwnConfig());
   const options = { ...given, config: file };
-  const read = (): Config => (onDemand ? { mcpServers: {} } : configToServe(command, options));
-  const config = read();
+  const config: Config = onDemand ? { mcpServers: {} } : configToServe(command, options);
   const resolved = resolveConfig(config);
   const names = resolved.servers.map(({ name }) => name);
   const problems = problemsOf(resolved);
@@ -68,7 +68,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
     catalogFolder: options.catalog ? undefined : false,
     daemon: true,
     exitWhenIdle: idleLimit(options.exitWhenIdle),
-    source: file === undefined ? undefined : { read, files: [file] },
+    source: file === undefined ? undefined : (watch) => withoutSelf(loadConfig(file, { onFile: watch })),
     onEvent: logEvents(logger),
     droppedLogLines: () => sink.dropped,
   });

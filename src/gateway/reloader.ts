@@ -1,29 +1,29 @@
 import { type Config, resolveConfig } from '../config/index.js';
 import { MoorageError, messageOf } from '../errors.js';
 import type { Core } from '../session/core.js';
-import { watchFiles } from './config-watch.js';
+import { ConfigWatch } from './config-watch.js';
 
-/** Where a gateway's config comes from. */
-export interface ConfigSource {
-  /** If it throws, the old config stays. */
-  read(): Config;
-  /** A change to one of these reloads. */
-  readonly files?: readonly string[] | undefined;
-}
+/** Reads a gateway's config afresh. If it throws, the old one stays. A change to a file passed to `watch` reloads. */
+export type ConfigSource = (watch: (file: string) => void) => Config;
 
 /** Keeps the gateway's own config in step with its source. */
 export class Reloader {
   /** Why the latest reading was turned down, if it was. */
   problem: string | undefined;
-  stop = (): void => {};
+  private readonly files = new ConfigWatch(() => this.attempt());
 
   constructor(
     private readonly core: Core,
     private readonly source: ConfigSource | undefined,
   ) {}
 
+  /** The first reading shows which files to watch. */
   watch(): void {
-    this.stop = watchFiles(this.source?.files ?? [], () => this.attempt());
+    this.attempt();
+  }
+
+  stop(): void {
+    this.files.stop();
   }
 
   /** Throws with the reasons of `others`, and its own. */
@@ -39,7 +39,7 @@ export class Reloader {
   private attempt(): void {
     if (!this.source) return;
     try {
-      this.core.reload(resolveConfig(this.source.read()));
+      this.core.reload(resolveConfig(this.source(this.files.add)));
       this.problem = undefined;
     } catch (error) {
       this.problem = messageOf(error);

@@ -63,3 +63,15 @@ test('SIGHUP reloads, also what the file only refers to', async () => {
     .toContainEqual(expect.objectContaining({ msg: 'config.reloaded', changed: ['main'] }));
   expect(jsonOf(await client.call('inspect')).env.VERSION).toBe('2');
 });
+
+test.each(Object.keys(FRONTS))('a file that the config includes is watched too (%s)', async (front) => {
+  const included = project({ first: fixture().config });
+  const file = write(`${included.cwd}/all.json`, {
+    moorageFormat: 1,
+    include: ['servers.json'],
+    mcpServers: {},
+  });
+  const { request } = await FRONTS[front](user(), { ...included, file });
+  write(included.file, { mcpServers: { second: fixture().config } });
+  await expect.poll(async () => (await request('tools/list')).tools[0]?.name).toMatch(/^second__/);
+});

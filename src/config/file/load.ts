@@ -20,6 +20,8 @@ export interface LoadOptions {
   readonly env?: Environment;
   /** The folder that stands for the current one. Default: `process.cwd()`. */
   readonly cwd?: string;
+  /** Hears of each config file before it is read, for whoever wants to watch them. */
+  readonly onFile?: ((file: string) => void) | undefined;
 }
 
 const JSON_EXAMPLE = '{ "mcpServers": { "NAME": { "command": "PROGRAM", "args": [] } } }';
@@ -42,9 +44,11 @@ export function loadConfig(path: string, options: LoadOptions = {}): Config {
   const cwd = resolve(options.cwd ?? '.');
   const file = resolve(cwd, path);
   const env = options.env ?? process.env;
+  options.onFile?.(file);
   const { include, ...config } = readFile(file, cwd, env);
   const servers = new Map(Object.entries(config.mcpServers));
   for (const other of include.map((name) => resolve(dirname(file), name))) {
+    options.onFile?.(other);
     const included = readFile(other, cwd, env);
     if (included.include.length > 0) throw fileError(other, 'An included file cannot include others.');
     for (const [name, server] of Object.entries(included.mcpServers)) {

@@ -19,9 +19,16 @@ function asClientWouldStart(definition: ServerDefinition, { cwd, env }: Hello): 
 }
 
 /** The files as one client reads them. Of two servers with one name, that of the later file counts. */
-export function readProjectConfig(files: readonly string[], hello: Hello, ownOrigin: string): ResolvedConfig {
+export function readProjectConfig(
+  files: readonly string[],
+  hello: Hello,
+  ownOrigin: string,
+  onFile: (file: string) => void,
+): ResolvedConfig {
   const { cwd, env } = hello;
-  const configs = files.map((file) => resolveConfig(withoutSelf(loadConfig(file, { cwd, env }), ownOrigin)));
+  const configs = files.map((file) =>
+    resolveConfig(withoutSelf(loadConfig(file, { cwd, env, onFile }), ownOrigin)),
+  );
   const entries = configs.flatMap(({ servers, unavailable }) => [...servers, ...unavailable]);
   const latest = [...new Map(entries.map((entry) => [entry.name, entry])).values()];
   return {

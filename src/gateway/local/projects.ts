@@ -3,7 +3,7 @@ import { messageOf } from '../../errors.js';
 import { canonicalJson } from '../../message/json.js';
 import type { Servers } from '../../routing/servers.js';
 import type { Core } from '../../session/core.js';
-import { watchFiles } from '../config-watch.js';
+import { ConfigWatch } from '../config-watch.js';
 import { filesOf, readProjectConfig } from './project-config.js';
 import type { Hello } from './protocol.js';
 
@@ -19,7 +19,7 @@ interface Project {
   readonly files: readonly string[];
   readonly servers: Servers;
   readonly members: Set<Member>;
-  readonly stopWatching: () => void;
+  readonly watch: ConfigWatch;
   identity: string;
 }
 
@@ -39,11 +39,13 @@ export class Projects {
   join(member: Member): Servers {
     const files = filesOf(member.hello);
     if (files.length === 0) return this.core.servers;
-    const config = readProjectConfig(files, member.hello, this.ownOrigin);
+    const read: string[] = [];
+    const config = readProjectConfig(files, member.hello, this.ownOrigin, (file) => read.push(file));
     const identity = identityOf(files, member, config);
     const project =
       [...this.all].find((each) => each.identity === identity) ?? this.open(files, config, identity);
     project.members.add(member);
+    for (const file of read) project.watch.add(file);
     return project.servers;
   }
 
@@ -51,7 +53,7 @@ export class Projects {
     for (const project of this.all) {
       if (!project.members.delete(member) || project.members.size > 0) continue;
       this.all.delete(project);
-      project.stopWatching();
+      project.watch.stop();
       void project.servers.drain(Infinity);
     }
   }
@@ -67,7 +69,7 @@ export class Projects {
       identity,
       servers: this.core.servers.annex(config),
       members: new Set(),
-      stopWatching: watchFiles(files, () => this.reload(project)),
+      watch: new ConfigWatch(() => this.reload(project)),
     };
     this.all.add(project);
     return project;
@@ -77,7 +79,7 @@ export class Projects {
     const { files, members, servers } = project;
     try {
       const readings = [...members].map((member) => {
-        const config = readProjectConfig(files, member.hello, this.ownOrigin);
+        const config = readProjectConfig(files, member.hello, this.ownOrigin, project.watch.add);
         return { member, config, identity: identityOf(files, member, config) };
       });
       const { config, identity } = readings[0] as (typeof readings)[number];
