@@ -43,7 +43,7 @@ test.each([
 
   const command = [join(project, 'node_modules', '.bin', 'moorage')];
   const daemon = await startDaemon(['--', process.execPath, FIXTURE], { command });
-  expect(textOf(await (await daemon.connect()).call('count'))).toBe('1');
+  expect(textOf(await (await daemon.connect('/mcp')).call('count'))).toBe('1');
 
   writeFileSync(join(project, 'program.ts'), PROGRAM);
   const tools = join(CHECKOUT, 'node_modules');
