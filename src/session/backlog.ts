@@ -27,7 +27,10 @@ class Shelf {
   bytes = 0;
 }
 
-export type BacklogLimits = Pick<Settings, 'maxQueuedEvents' | 'maxQueuedBytes' | 'detachGrace'>;
+export type BacklogLimits = Pick<
+  Settings,
+  'maxQueuedEvents' | 'maxQueuedBytes' | 'maxMessageBytes' | 'detachGrace'
+>;
 
 /** What a reader may fall behind by, beyond the byte cap, on a server that cannot be held back for it. */
 const HEADROOM_BYTES = 16 * 1024 * 1024;
@@ -40,6 +43,7 @@ const EVENT_OVERHEAD_BYTES = 256;
  * - Events that a reading consumer has not taken yet are never dropped: past the caps, the server is held back.
  * - Events already written are kept for replay, for `detachGrace` and while there is room.
  * - Events that nobody is reading are dropped past the caps: notifications first, oldest first, never the newest.
+ * - The errors left for dropped responses all stay: past the caps, the client's requests are held back.
  */
 export class Backlog {
   newest: QueuedEvent | undefined;
@@ -47,6 +51,7 @@ export class Backlog {
   private readonly written = new Shelf();
   private readonly notifications = new Shelf();
   private readonly essentials = new Shelf();
+  private readonly standIns = new Shelf();
   private throttling = false;
   private agingTimer: Timer;
 
@@ -64,10 +69,15 @@ export class Backlog {
     return this.inTransit.bytes + this.written.bytes + this.unreadBytes;
   }
 
+  /** A front whose responses go to the main stream takes no more requests while this holds. */
+  get isSwamped(): boolean {
+    return this.exceeds(this.standIns.events.size, this.standIns.bytes);
+  }
+
   /** Files an event that is still to be written. */
   hold(event: QueuedEvent, beingRead: boolean): void {
     if (beingRead) this.shelve(event, this.inTransit);
-    else if (event.kind === 'stand-in') this.shelve(event, undefined);
+    else if (event.kind === 'stand-in') this.shelve(event, this.standIns);
     else this.shelve(event, event.kind === 'notification' ? this.notifications : this.essentials);
   }
 
@@ -140,9 +150,13 @@ export class Backlog {
       return;
     }
     this.throttling = true;
-    if (this.throttle(true) || newest?.shelf !== this.inTransit) return;
+    const isHeldBack = this.throttle(true);
+    if (newest?.shelf !== this.inTransit) return;
+    const { maxQueuedBytes, maxMessageBytes } = this.limits();
+    // A server that is held back may still finish a message, and Moorage's own answers keep coming.
+    const limit = maxQueuedBytes + HEADROOM_BYTES + (isHeldBack ? maxMessageBytes : 0);
     const behind = bytes - newest.bytes.length + events.size * EVENT_OVERHEAD_BYTES;
-    if (behind > this.limits().maxQueuedBytes + HEADROOM_BYTES) newest.stream.stall();
+    if (behind > limit) newest.stream.stall();
   }
 
   private age(): void {

@@ -42,12 +42,14 @@ export class BrowserSession extends Session {
     for (const message of messages) if (!this.isOver) this.handle(message, this.outbox);
   }
 
-  /** False for a key that was given before. Browsers repeat a POST by themselves when a reused socket resets. */
-  admits(key: string): boolean {
+  /** Browsers repeat a POST by themselves when a reused socket resets. */
+  hasTaken(key: string): boolean {
+    return this.keys.has(key);
+  }
+
+  took(key: string): void {
     const { keys } = this;
-    if (keys.has(key)) return false;
     if (keys.add(key).size > REMEMBERED_KEYS) keys.delete(keys.values().next().value as string);
-    return true;
   }
 
   /** Queues word of a login, which is dropped no sooner than a response. */

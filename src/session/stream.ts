@@ -164,6 +164,7 @@ export class Stream {
       this.host.backlog.free(event);
       event.kind = 'stand-in';
       if (event.bytes) event.bytes = RESPONSE_DROPPED.withId(event.requestId).bytes;
+      this.host.backlog.hold(event, false);
       return;
     }
     this.remove(event);

@@ -10,6 +10,7 @@ import type { Core } from '../../session/core.js';
 import { FIRST_EVENT_ID, parseEventId } from '../../session/event-id.js';
 import { claimSession } from '../auth/session-owner.js';
 import { readBytes } from '../http/body.js';
+import { keepsUp } from '../http/keeps-up.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { refuse } from '../http/refusal.js';
 import { admit } from '../limits/admission.js';
@@ -162,8 +163,12 @@ export class BrowserFront {
         'MESSAGE_TOO_LARGE',
         `The message is larger than maxMessageBytes (${maxMessageBytes})`,
       );
-    if (!admit(caller, [message], false)) return;
-    if (key === undefined || session.admits(key)) session.receive([message]);
+    // A repeat is never refused, since its original has run.
+    if (key === undefined || !session.hasTaken(key)) {
+      if (!keepsUp(session, [message], caller.res) || !admit(caller, [message], false)) return;
+      if (key !== undefined) session.took(key);
+      session.receive([message]);
+    }
     caller.res.writeHead(202, ['Content-Length', '0']).end();
   }
 

@@ -5,6 +5,7 @@ import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
 import { readBody } from './body.js';
+import { keepsUp } from './keeps-up.js';
 import type { OpenResponses } from './open-responses.js';
 import { refuse } from './refusal.js';
 import { HttpResponder, type ResponseStyle } from './responder.js';
@@ -62,7 +63,7 @@ export class OldSseFront {
       const deliver = (): void => {
         const session = findSession(this.core, visit, id);
         const messages = Array.isArray(body) ? body : [body];
-        if (!session || !admit(visit, messages, false)) return;
+        if (!session || !keepsUp(session, messages, res) || !admit(visit, messages, false)) return;
         session.receive(messages);
         res.writeHead(202, ['Content-Length', '0']).end();
       };

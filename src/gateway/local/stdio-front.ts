@@ -32,7 +32,11 @@ export class StdioFront implements LineListener, Consumer, Member {
     private readonly projects: Projects,
   ) {
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, this);
-    socket.on('data', (chunk: Buffer) => socket.writable && lines.push(chunk));
+    socket.on('data', (chunk: Buffer) => {
+      if (socket.writable) lines.push(chunk);
+      if (this.session?.outbox.backlog.isSwamped) this.holdInput();
+    });
+    socket.on('drain', () => socket.resume());
     socket.on('error', () => {});
     socket.on('close', () => {
       this.session?.end('client');
@@ -52,7 +56,7 @@ export class StdioFront implements LineListener, Consumer, Member {
       this.receive(session, readMessages(bytes));
     } catch (error) {
       if (!(error instanceof InvalidMessage)) throw error;
-      this.write(rpcError({ code: error.rpcCode, message: error.message }).withId(idIn(bytes)).bytes);
+      this.reply(rpcError({ code: error.rpcCode, message: error.message }).withId(idIn(bytes)).bytes);
     }
   }
 
@@ -61,7 +65,7 @@ export class StdioFront implements LineListener, Consumer, Member {
       'MESSAGE_TOO_LARGE',
       `A message may be at most ${MAX_MESSAGE_BYTES} bytes`,
     );
-    this.write(failure(error).withId(NO_ID).bytes);
+    this.reply(failure(error).withId(NO_ID).bytes);
   }
 
   write(bytes: Bytes): boolean {
@@ -91,6 +95,16 @@ export class StdioFront implements LineListener, Consumer, Member {
     this.socket.uncork();
     if (this.isOutgrown && this.session?.pending.size === 0) this.socket.end();
   };
+
+  /** For an answer that no backlog holds. */
+  private reply(bytes: Bytes): void {
+    if (!this.write(bytes)) this.holdInput();
+  }
+
+  /** Takes no more from the client until it has read what is waiting. */
+  private holdInput(): void {
+    if (this.socket.writableNeedDrain) this.socket.pause();
+  }
 
   private greet(bytes: Bytes): void {
     try {
@@ -149,7 +163,7 @@ export class StdioFront implements LineListener, Consumer, Member {
       canStream: false,
       write: (bytes) => this.write(bytes),
       end: () => {},
-      reply: (responses) => responses.length > 0 && this.write(jsonArray(responses)),
+      reply: (responses) => responses.length > 0 && this.reply(jsonArray(responses)),
     };
   }
 
