@@ -18,14 +18,14 @@ import { Leases } from './leases.js';
 import { LifeBar, Timeline } from './timeline.js';
 
 const COLUMNS: readonly Column[] = [
-  { title: 'Connection', width: 104 },
+  { title: 'Connection', width: 96 },
   { title: 'Server', width: 116 },
   { title: 'State', width: 100 },
   { title: 'Held by, or why it closed' },
   { title: 'PID', width: 80, isNumber: true },
   { title: 'Memory', width: 88, isNumber: true },
-  { title: 'Evicted in', width: 92, isNumber: true },
-  { title: 'Life', width: 164 },
+  { title: 'Evicted in', width: 84, isNumber: true },
+  { title: 'Life', width: 156 },
   { title: 'Actions', width: 48, isUntitled: true },
 ];
 
@@ -133,7 +133,7 @@ function Reason({ connection: { ending, leases, leaseCount } }: { connection: Co
       <span className="quiet">
         {' '}
         for <Age since={oldest.since} />
-        {leaseCount > 1 && `, and ${count(leaseCount - 1)} more`}
+        {leaseCount > 1 && ` +${count(leaseCount - 1)}`}
       </span>
     </>
   );

@@ -21,7 +21,7 @@ test('a connection shows its pid and leases, and links to the session that holds
   const { pid } = jsonOf(await client.call('inspect'));
   client.start('wait', { name: 'gate' });
   const [{ session }] = eventsOf('session.opened');
-  await shows(rows('Connections'), new RegExp(`main busy session ${session} for \\d+s, and 1 more ${pid}`));
+  await shows(rows('Connections'), new RegExp(`main busy session ${session} for \\d+s \\+1 ${pid}`));
   await page.getByRole('button', { name: /^Connection \d/ }).click();
   await page.reload();
   await shows(rows('Leases'), `session ${session} call tools/call wait`);
