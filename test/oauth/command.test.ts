@@ -29,8 +29,8 @@ test('a running pool names the command, and follows its login and its logout', a
   await expect.poll(outcome).toMatch(/^LOGIN_REQUIRED/);
 });
 
-test('the command takes a URL, and a pasted address in place of the browser', async () => {
-  const site = await startSite();
+test.for(['legacy', 'sse'])("the command takes a %s server's URL, and a pasted address", async (era) => {
+  const site = await startSite({ era });
   const child = spawn(process.execPath, [MAIN, 'login', site.url, '--scope', 'write']);
   onTestFinished(() => void child.kill('SIGKILL'));
   let output = '';

@@ -110,20 +110,26 @@ test.each([
   expect(onAuthorize).toHaveBeenCalledOnce();
 });
 
-test('promise 1: a person may take longer than startTimeout to log in', async () => {
-  const site = await startSite();
-  const asked = vi.fn();
-  const call = poolFor({ mcpServers: { site: { url: site.url, startTimeout: '20s' } }, onAuthorize: asked });
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-  const calls = Promise.all([call('read', { scope: 'a' }), call('read', { scope: 'b' })]);
-  await expect.poll(() => asked).toHaveBeenCalled();
-  await vi.advanceTimersByTimeAsync(120_000);
-  await browse(asked.mock.calls[0][0].url);
-  expect(await calls).toEqual(['user-1', 'user-1']);
-});
+test.for(['legacy', 'sse'])(
+  'promise 1: a login to a %s server may take longer than startTimeout',
+  async (era) => {
+    const site = await startSite({ era });
+    const asked = vi.fn();
+    const call = poolFor({
+      mcpServers: { site: { url: site.url, startTimeout: '20s' } },
+      onAuthorize: asked,
+    });
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const calls = Promise.all([call('read', { scope: 'a' }), call('read', { scope: 'b' })]);
+    await expect.poll(() => asked).toHaveBeenCalled();
+    await vi.advanceTimersByTimeAsync(120_000);
+    await browse(asked.mock.calls[0][0].url);
+    expect(await calls).toEqual(['user-1', 'user-1']);
+  },
+);
 
-describe.each(['legacy', 'modern'])('a %s server', (era) => {
+describe.each(['legacy', 'modern', 'sse'])('a %s server', (era) => {
   test('asks for one login and one step-up, however many calls wait', async () => {
     const site = await startSite({ era });
     const onAuthorize = person();

@@ -23,6 +23,7 @@ function claimsOf(token, oidc, audience) {
 /**
  * An MCP server behind a real authorization server, and an empty state folder.
  * Each tool needs the scope of its own name, and answers with the token's subject.
+ * With `era` `sse` it has the old transport, and guards only the routes that it has.
  */
 export async function startSite({ era = 'legacy', ...options }: OidcOptions & { era?: string } = {}) {
   const home = scratch();
@@ -30,6 +31,7 @@ export async function startSite({ era = 'legacy', ...options }: OidcOptions & { 
   onTestFinished(() => void vi.unstubAllEnvs());
   const accepted = new Set();
   const expired = new Set();
+  const streams = new Map();
   const stamp = era === 'modern' && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
 
   const origin = await listenOnLoopback(async (request, response) => {
@@ -47,7 +49,8 @@ export async function startSite({ era = 'legacy', ...options }: OidcOptions & { 
       };
       return send(200, { ...described, ...site.described });
     }
-    if (request.url !== '/mcp') return send(404);
+    const stream = streams.get(request.url);
+    if (!stream && (request.url !== '/mcp' || (era === 'sse' && request.method !== 'GET'))) return send(404);
 
     const token = request.headers.authorization?.replace('Bearer ', '') ?? '';
     site.tokensSeen.add(token);
@@ -55,15 +58,23 @@ export async function startSite({ era = 'legacy', ...options }: OidcOptions & { 
     if (!claims) return refuse(401, 'error="invalid_token"');
     accepted.add(token);
     if (request.method === 'DELETE') site.sessionsEnded++;
+    if (era === 'sse' && !stream) {
+      const endpoint = `/messages?id=${randomUUID()}`;
+      streams.set(endpoint, response.writeHead(200, { 'content-type': 'text/event-stream' }));
+      return response.write(`event: endpoint\ndata: ${endpoint}\n\n`);
+    }
     if (request.method !== 'POST') return send(405);
     const { id, method, params } = await json(request);
-    const answer = (result, headers?) =>
-      send(200, { jsonrpc: '2.0', id, result: { ...stamp, ...result } }, headers);
+    const answer = (result, headers?) => {
+      const message = { jsonrpc: '2.0', id, result: { ...stamp, ...result } };
+      stream?.write(`data: ${JSON.stringify(message)}\n\n`);
+      return stream ? send(202) : send(200, message, headers);
+    };
     if (id === undefined) return send(202);
     const capabilities = { tools: {} };
     if (method === 'server/discover' && era === 'modern')
       return answer({ supportedVersions: ['2026-07-28'], capabilities });
-    if (method === 'initialize' && era === 'legacy') {
+    if (method === 'initialize' && era !== 'modern') {
       const serverInfo = { name: 'site', version: '1.0.0' };
       return answer(
         { protocolVersion: params.protocolVersion, capabilities, serverInfo },

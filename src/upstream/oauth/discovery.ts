@@ -9,6 +9,8 @@ import type { Account } from './account.js';
 import { guardedFetch, NoAnswer, REQUEST_TIMEOUT } from './guarded-fetch.js';
 import type { Authority, Login } from './store.js';
 
+const HARMLESS_POST = { method: 'POST', body: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' };
+
 /** What a server said when it refused a request. */
 export interface Demand {
   readonly resourceMetadataUrl?: URL | undefined;
@@ -36,16 +38,21 @@ export function demandIn(wwwAuthenticate: string | undefined): Demand | undefine
 }
 
 /** Asks without a token for something harmless, to hear what the server demands. */
-export async function provokeDemand({ target, fetch }: Account): Promise<Demand> {
+export async function provokeDemand(account: Account): Promise<Demand> {
+  const { transport } = account.target;
+  const demand = await provoke(account, transport === 'sse' ? {} : HARMLESS_POST);
+  // A server of the old SSE transport may guard its stream, and have no route for a POST there.
+  const mayBeOldSse = transport === undefined && (demand.otherStatus === 404 || demand.otherStatus === 405);
+  return mayBeOldSse ? provoke(account, {}) : demand;
+}
+
+async function provoke({ target, fetch }: Account, request: RequestInit): Promise<Demand> {
   const accept = 'application/json, text/event-stream';
   const response = await fetch(target.url, {
     headers: { ...target.headers, accept, 'content-type': 'application/json' },
     redirect: 'manual',
     signal: AbortSignal.timeout(REQUEST_TIMEOUT),
-    ...(target.transport !== 'sse' && {
-      method: 'POST',
-      body: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}',
-    }),
+    ...request,
   }).catch((error: Error) => Promise.reject(error.cause ?? error));
   await response.body?.cancel();
   const { status, headers } = response;

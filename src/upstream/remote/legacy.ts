@@ -138,7 +138,14 @@ export class LegacyCarrier implements Carrier {
     this.held ??= [];
     first.post = undefined;
     this.oldSse = new OldSseStream(this.remote, found);
-    if (refusal) this.holdTimer = housekeepingTimer(ENDPOINT_LIMIT_MS, () => found(refusal));
+    if (refusal) this.awaitEndpoint(() => found(refusal));
+  }
+
+  /** The stream may be the first request to need a login, and a person's time is not held against the server. */
+  private awaitEndpoint(giveUp: () => void): void {
+    this.holdTimer = housekeepingTimer(ENDPOINT_LIMIT_MS, () =>
+      this.remote.authorizer?.hasAwaitedPerson(ENDPOINT_LIMIT_MS) ? this.awaitEndpoint(giveUp) : giveUp(),
+    );
   }
 
   private listen(): void {
