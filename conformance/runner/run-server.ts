@@ -6,6 +6,12 @@ import { type Run, readResults } from './results.js';
 import type { ServerRow } from './rows.js';
 import { REVISIONS, startSuite } from './suite.js';
 
+/**
+ * A legacy process serves one set of client capabilities. The first modern scenario needs three processes, one of
+ * them for a check that allows 600 ms. With spares, that check times the gateway and not the fixture's start.
+ */
+const LEGACY_SPARES = 3;
+
 /** Starts the fixture and the gateway as the row needs them, and gives the URL for the suite. */
 async function startTarget({ fixture, via }: ServerRow, folder: string, started: Program[]): Promise<string> {
   const start = (name: string, args: readonly string[]): Promise<string> => {
@@ -21,7 +27,8 @@ async function startTarget({ fixture, via }: ServerRow, folder: string, started:
       ? { url: await start('The fixture', args) }
       : { command: process.execPath, args };
   const config = join(folder, 'moorage.json');
-  writeFileSync(config, JSON.stringify({ mcpServers: { fixture: { ...target, mode: via } } }));
+  const warm = fixture.eras === 'legacy' ? LEGACY_SPARES : 0;
+  writeFileSync(config, JSON.stringify({ mcpServers: { fixture: { ...target, mode: via, warm } } }));
   return start('The gateway', [
     projectFile('dist/cli/main.js'),
     'serve',
