@@ -5,6 +5,7 @@ import type { DaemonOptions } from './daemon-api.js';
 import type { InitOptions } from './init/index.js';
 import type { LoginOptions } from './login.js';
 import type { LogsOptions } from './logs.js';
+import type { NewTokenOptions } from './new-token.js';
 import type { KillOptions } from './operate.js';
 import type { ServeOptions } from './serve.js';
 
@@ -166,5 +167,21 @@ program
 
 program
   .command('token')
-  .description('print the token that clients must send')
-  .action(async () => (await import('./token.js')).printToken());
+  .description("print the operator's token")
+  .action(async () => (await import('./token.js')).printToken())
+  .command('new')
+  .description('make a named token, and print the lines that add it to a config')
+  .argument('<name>', 'whose token it is')
+  .option(
+    '-s, --server <name>',
+    'a server that it may use; repeatable',
+    (name: string, earlier: string[] = []) => [...earlier, name],
+  )
+  .addOption(new Option('--all-servers', 'it may use every server').conflicts('server'))
+  .option('--operator', 'it may use the operator API, the console and /metrics')
+  .option('--metrics', 'it may read /metrics')
+  .option('--expires <date>', 'the day from which it is refused, as YYYY-MM-DD')
+  .option('--json', 'print the token and the config as JSON')
+  .action(async (name: string, options: NewTokenOptions) =>
+    (await import('./new-token.js')).printNewToken(name, options),
+  );

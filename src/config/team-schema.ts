@@ -5,8 +5,8 @@ import { ConfigProblem } from './problem.js';
 import { count, size } from './quantities.js';
 import type { TeamSettings } from './team.js';
 
-export const TOKEN_NAME = /^[A-Za-z\d][\w.@-]{0,63}$/;
-export const TOKEN_NAME_RULE = 'a letter or digit, then up to 63 letters, digits or any of _ . @ -';
+const TOKEN_NAME = /^[A-Za-z\d][\w.@-]{0,63}$/;
+const TOKEN_NAME_RULE = 'a letter or digit, then up to 63 letters, digits or any of _ . @ -';
 
 const SECURE_URL = 'must be an https:// URL, or an http:// URL on localhost.';
 const HASH = 'must be the 64 hex digits that "moorage token new" prints, not the token itself.';

@@ -19,8 +19,8 @@ export async function eventOn(stream: Reply, type: string, test = (_data) => tru
 }
 
 /** The browser API as it is on the wire. */
-export function apiOf({ url }: { url: string }) {
-  const auth = { 'x-mcp-remote-auth': `Bearer ${TOKEN}` };
+export function apiOf({ url }: { url: string }, token = TOKEN) {
+  const auth = { 'x-mcp-remote-auth': `Bearer ${token}` };
   const post = (route: string, body: unknown, headers = {}) =>
     http(`${url}/api/mcp/${route}`, {
       method: 'POST',

@@ -13,9 +13,9 @@ export class ModernClient {
 
   constructor(
     url: string,
-    private readonly options: { scope?: string; capabilities?: object } = {},
+    private readonly options: { scope?: string; capabilities?: object; token?: string } = {},
   ) {
-    this.http = new HttpClient(url, TOKEN);
+    this.http = new HttpClient(url, options.token ?? TOKEN);
   }
 
   /** Sends the right headers, unless `headers` replaces them. */

@@ -105,6 +105,8 @@ export async function startOidc({
     jwksUri: `${issuer}/jwks`,
     /** Verifies the access tokens. */
     publicKey,
+    /** Signs tokens that the provider would not issue. */
+    privateKey,
     provider,
     settings,
     /** Registrations, token requests that succeeded by grant type, and those that did not. */
