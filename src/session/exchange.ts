@@ -1,8 +1,18 @@
+import { MoorageError } from '../errors.js';
+import { failure } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import type { LimitError } from '../routing/usage.js';
 import type { Attachment, Responder } from './consumer.js';
 import type { Departure } from './presence.js';
 import type { Stream } from './stream.js';
+
+const BATCH_TOO_LARGE = failure(
+  new MoorageError(
+    'MESSAGE_TOO_LARGE',
+    'The answers to this batch are together larger than maxMessageBytes. Send its requests one by one',
+    { outcome: 'answered' },
+  ),
+);
 
 /** Where the messages that belong to a request go. */
 export interface Destination {
@@ -38,18 +48,23 @@ export class Exchange implements Destination, Attachment {
     private readonly responder: Responder,
     /** How the session is left once the reply is out. */
     private readonly departure: Departure,
+    /** The bytes that a batch's plain reply may still take. */
+    private room: number,
   ) {
     host.attached();
   }
 
   respond(requestId: Bytes, bytes: Bytes): void {
+    const fits = this.requestIds.length === 1 || bytes.length <= this.room;
+    if (!fits) this.stream();
     if (this.own) {
       this.own.respond(requestId, bytes);
       return;
     }
     // A client whose response closed before its first event id has no way to ask for the rest.
     if (!this.waiting) return;
-    this.responses.push(bytes);
+    if (fits) this.room -= bytes.length;
+    this.responses.push(fits ? bytes : BATCH_TOO_LARGE.withId(requestId).bytes);
     if (this.answered.push(requestId) < this.requestIds.length) return;
     this.waiting = false;
     this.responder.reply(this.responses.includes(NO_BYTES) ? this.responses.filter(Boolean) : this.responses);

@@ -132,7 +132,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     const ids = messages.filter((message) => message.kind === 'request').map((request) => request.id);
     // A client that has only shaken hands has not yet shown that it means to stay.
     const departure = this.handshakes === 0 ? 'dropped' : 'completed';
-    const exchange = new Exchange(this.outbox, ids, responder, departure);
+    const { maxMessageBytes } = this.endpoint.settings;
+    const exchange = new Exchange(this.outbox, ids, responder, departure, maxMessageBytes);
     const { main } = this.outbox;
     if (this.questions.any && !main.hasConsumer && responder.canStream)
       main.moveQuestionsTo(() => exchange.stream());

@@ -82,6 +82,18 @@ describe('batches', () => {
     expect((await client.post([rpc(3, 'ping')]).done).text).toMatch(/^\[.*\]$/);
   });
 
+  test('promise 5: collect at most maxMessageBytes for one plain reply', async () => {
+    const client = await (await gatewayWithFixture({ maxMessageBytes: 10_000 })).connect();
+    const batch = [1, 2, 3, 4].map((id) => toolCall(id, 'big', { bytes: 4000 }));
+    const outcomes = async (headers) =>
+      (await client.post(batch, headers).done).messages.map(({ error }) => error?.data.code ?? 'result');
+    expect(await outcomes({})).toEqual(Array(4).fill('result'));
+    expect(await outcomes({ Accept: 'application/json' })).toEqual([
+      ...Array(2).fill('result'),
+      ...Array(2).fill('MESSAGE_TOO_LARGE'),
+    ]);
+  });
+
   test('keep the answers that came before they turned into a stream', async () => {
     const { client } = await connected();
     const reply = await client.post([toolCall(1, 'echo'), toolCall(2, 'wait', { name: 'a' })]).begun;
