@@ -44,6 +44,9 @@ program
   .command('serve')
   .description('serve MCP servers over Streamable HTTP')
   .usage('[options] [-- COMMAND [ARG...]]')
+  .showHelpAfterError(
+    'Run it with --help for the options. To pass options to a server, put -- before its command.',
+  )
   .argument('[command...]', 'one stdio server to serve, in place of a config')
   .option('-c, --config <file>', 'a config file with "mcpServers" (default: that of "moorage init")')
   .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')

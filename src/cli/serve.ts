@@ -32,6 +32,15 @@ function problemsOf({ servers, unavailable }: ResolvedConfig): Map<string, strin
   return problems;
 }
 
+/** The usual slips behind a lone word that cannot be run. */
+function slipIn([word, ...args]: readonly string[]): string | undefined {
+  if (word === undefined || args.length > 0) return undefined;
+  if (/\.(jsonc?|toml)$/.test(word)) return `To serve a config file, write --config ${word}`;
+  return /\s/.test(word)
+    ? 'Write the command and its arguments after --, without quotes around them'
+    : undefined;
+}
+
 function idleLimit(text: string | undefined): number | undefined {
   const { data, error } = positiveDuration.optional().safeParse(text);
   if (error) throw new MoorageError('INVALID_ARGUMENT', `--exit-when-idle ${error.issues[0]?.message}`);
@@ -47,6 +56,8 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
   const names = resolved.servers.map(({ name }) => name);
   const problems = problemsOf(resolved);
   if (!onDemand && names.every((name) => problems.has(name))) {
+    const slip = slipIn(command);
+    if (slip) throw new MoorageError('INVALID_ARGUMENT', `There is no such command. ${slip}`);
     const reasons = [...problems].map(([name, reason]) =>
       options.config ? `\n  ${name}: ${reason}` : ` ${reason}`,
     );

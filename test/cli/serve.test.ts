@@ -72,6 +72,9 @@ describe('it does not start, and says what to do, given', () => {
 
   test.each([
     ['a missing command', ['--', 'no-such-command'], /no-such-command.*PATH/],
+    ['a command in quotes', ['--', 'node server.js'], /without quotes/],
+    ["a command's options without --", ['npx', '-y', 'some-server'], /put -- before/],
+    ['a config in place of a command', ['mcp.json'], /--config mcp\.json/],
     ['a missing config', ['--config', 'no-such-file.json'], /no-such-file\.json/],
     ['nothing to serve', [], /--config FILE.*-- COMMAND/],
     ['a config and a command', ['--config', 'mcp.json', ...COMMAND], /not both/],
