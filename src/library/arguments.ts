@@ -17,6 +17,12 @@ export function timeoutOf({ timeout }: RequestOptions): number | undefined {
   return ms === 0 ? Infinity : ms;
 }
 
+/** Checked before anything is asked for: a wrong one would otherwise throw with the call or lease under way. */
+export function signalOf({ signal }: RequestOptions): AbortSignal | undefined {
+  if (!signal || typeof signal.addEventListener === 'function') return signal;
+  throw new MoorageError('INVALID_ARGUMENT', 'signal must be an AbortSignal, such as controller.signal');
+}
+
 /** An empty or non-string scope is refused: it is usually a missing id, and would join strangers in one scope. */
 export function scopeOf({ scope }: ScopeOptions): string | undefined {
   if (

@@ -8,7 +8,7 @@ import { rpcErrorOf } from '../message/read.js';
 import type { Caller, Cancellable, Question } from '../routing/channel.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection } from '../routing/work.js';
-import { onAbort, timeoutOf } from './arguments.js';
+import { onAbort, signalOf, timeoutOf } from './arguments.js';
 import type { Params, RequestOptions } from './types.js';
 
 function encode(method: string, params: Params | undefined, wantsProgress: boolean): Message {
@@ -18,6 +18,11 @@ function encode(method: string, params: Params | undefined, wantsProgress: boole
       'A request needs a method name and, if it has params, an object',
     );
   }
+  if (method === 'tools/call' && typeof params?.name !== 'string')
+    throw new MoorageError(
+      'INVALID_ARGUMENT',
+      "A tool's name must be a string: callTool(server, name, args)",
+    );
   try {
     return request(
       method,
@@ -46,8 +51,8 @@ export class LibraryCall implements Caller {
   }
 
   send(method: string, params: Params | undefined, pinned: ServerConnection | undefined): void {
-    const { signal, onProgress } = this.options;
-    const message = encode(method, params, onProgress !== undefined);
+    const signal = signalOf(this.options);
+    const message = encode(method, params, this.options.onProgress !== undefined);
     if (signal?.aborted) throw cancelled(signal, 'not-sent');
     const call = this.route.request(message, this, pinned);
     if (signal && !this.settled) this.stopListening = onAbort(signal, () => this.abort(call, signal));

@@ -4,7 +4,7 @@ import { allPages } from '../message/pages.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection, ServerLease } from '../routing/work.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
-import { countdown, onAbort, timeoutOf } from './arguments.js';
+import { countdown, onAbort, signalOf, timeoutOf } from './arguments.js';
 import { cancelled, sendRequest } from './library-call.js';
 import type { Params, RequestOptions } from './types.js';
 
@@ -38,7 +38,7 @@ export class PoolLease implements Lease {
   /** A `control` lease is work, which a drain waits for; a `pin` is not. */
   static take(route: Route, kind: 'pin' | 'control', options: RequestOptions): Promise<PoolLease> {
     return new Promise((resolve, reject) => {
-      const { signal } = options;
+      const signal = signalOf(options);
       let stopListening: (() => void) | undefined;
       let timer: Timer;
       const stopWaiting = (): void => {

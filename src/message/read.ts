@@ -145,6 +145,17 @@ export function responseIdFromEnds(head: Bytes, tail: Bytes): number | undefined
   return match ? Number(match[1]) : undefined;
 }
 
+const BARE_RESPONSE_ID = /^\{"jsonrpc": ?"2\.0", ?"id": ?(\d+)\}$/;
+const END_BYTES = 128;
+
+/** The id that a line which is no valid message was meant to answer, if it shows that. */
+export function idOfBrokenResponse(line: Bytes): number | undefined {
+  const [head, tail] = [line.slice(0, END_BYTES) as Bytes, line.slice(-END_BYTES) as Bytes];
+  if (!(head + tail).includes('"jsonrpc"')) return undefined;
+  const bare = BARE_RESPONSE_ID.exec(head);
+  return bare ? Number(bare[1]) : responseIdFromEnds(head, tail);
+}
+
 /** The error in an error response, made well-formed if its sender did not. */
 export function rpcErrorOf(response: Message): RpcError {
   const { error } = response.json;

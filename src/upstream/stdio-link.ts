@@ -1,9 +1,9 @@
 import type { CommandTarget, Settings } from '../config/types.js';
-import { type Exit, MoorageError, ServerExitError } from '../errors.js';
+import { type Exit, MoorageError, messageOf, ServerExitError } from '../errors.js';
 import { type Bytes, toText } from '../message/bytes.js';
 import { type LineListener, LineSplitter } from '../message/lines.js';
 import type { Message } from '../message/message.js';
-import { readFromServer, responseIdFromEnds } from '../message/read.js';
+import { idOfBrokenResponse, readFromServer, responseIdFromEnds } from '../message/read.js';
 import type { Link, LinkListener } from './link.js';
 import { ServerProcess } from './process/server-process.js';
 
@@ -83,7 +83,12 @@ export class StdioLink implements Link, LineListener {
     let read: Message | Message[];
     try {
       read = readFromServer(bytes.startsWith(BYTE_ORDER_MARK) ? (bytes.slice(3) as Bytes) : bytes);
-    } catch {
+    } catch (error) {
+      const id = idOfBrokenResponse(bytes);
+      if (id !== undefined) {
+        const text = `The answer of server "${this.name}" could not be read: ${messageOf(error)}`;
+        this.listener.failed(id, new MoorageError('BAD_RESPONSE', text, { outcome: 'answered' }));
+      }
       if (bytes.trim()) this.process.noise(toText(bytes));
       return;
     }

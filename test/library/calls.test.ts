@@ -20,6 +20,9 @@ describe('errors', () => {
       ['INVALID_ARGUMENT', () => pool.listTools('main', { timeout: 'soon' })],
       ['INVALID_ARGUMENT', () => call('echo', { n: 1n })],
       ['INVALID_ARGUMENT', () => pool.request('main', 'ping', [])],
+      ['INVALID_ARGUMENT', () => pool.callTool('main', { name: 'echo' })],
+      ['INVALID_ARGUMENT', () => call('echo', {}, { signal: new AbortController() })],
+      ['INVALID_ARGUMENT', () => pool.acquire('main', { signal: new AbortController() })],
       ['CANCELLED', () => call('echo', {}, { signal: AbortSignal.abort() })],
       ['MESSAGE_TOO_LARGE', () => call('echo', { text: 'x'.repeat(2000) })],
     ]) {
@@ -42,6 +45,20 @@ describe('errors', () => {
     expect(broken).toMatchObject({ code: 'BAD_RESPONSE', outcome: 'answered' });
     await call('open', { name: 'gate' });
     expect([jsonOf(await sibling).pid]).toEqual(server.pids());
+  });
+
+  test.each([
+    '{"jsonrpc": "2.0", "id": $ID, "error": {"code": 1, "message": "x", "data": NaN}}',
+    '{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"text":"cut off',
+    '{"jsonrpc":"2.0","id":$ID}',
+  ])('promise 5: the unreadable answer %s fails its call at once', async (line) => {
+    const error = await failureOf(setUp().call('raw', { pieces: [`${line}\n`] }, { timeout: '10s' }));
+    expect(error).toMatchObject({ code: 'BAD_RESPONSE', outcome: 'answered' });
+  });
+
+  test('noise that only has an id and a result ends no call', async () => {
+    const pieces = ['{"id":$ID,"result":"noise"}\n', '{"jsonrpc":"2.0","id":$ID,"result":{}}\n'];
+    expect(await setUp().call('raw', { pieces })).toEqual({});
   });
 
   test('promise 4: a death gives the exit code and the reason, and nothing is sent again', async () => {
