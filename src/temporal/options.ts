@@ -1,3 +1,4 @@
+import { isAsyncFunction } from 'node:util/types';
 import type { Duration } from '../config/index.js';
 import { MoorageError } from '../errors.js';
 import { durationOf } from '../library/arguments.js';
@@ -37,8 +38,13 @@ export function checkOptions(options: MooragePluginOptions): void {
   if (sources.length !== 1) refuse('MooragePlugin needs either mcpServers or pool');
   if ('pool' in options && typeof options.pool?.acquire !== 'function')
     refuse('pool must come from createPool');
+  if ('mcpConnectionIdleTimeout' in options)
+    refuse(
+      "mcpConnectionIdleTimeout is StrandsPlugin's option. Set idleTimeout on a server, or under moorage.defaults",
+    );
   const { mayRepeat, maxResultBytes } = options;
-  if (mayRepeat !== undefined && typeof mayRepeat !== 'function') refuse('mayRepeat must be a function');
+  if (mayRepeat !== undefined && (typeof mayRepeat !== 'function' || isAsyncFunction(mayRepeat)))
+    refuse('mayRepeat must be a function, and not async');
   if (maxResultBytes !== undefined && !(typeof maxResultBytes === 'number' && maxResultBytes > 0)) {
     refuse('maxResultBytes must be a number above 0');
   }

@@ -120,7 +120,8 @@ export class ToolCall {
 
   private isRepeatable(): boolean {
     const { mayRepeat, server, catalog } = this.target;
-    return mayRepeat?.(server, this.input.toolName) ?? catalog.isRepeatable(this.input.toolName);
+    const { toolName } = this.input;
+    return (mayRepeat?.(server, toolName) ?? catalog.isRepeatable(toolName)) === true;
   }
 
   private notRepeated(reason: string): string {

@@ -11,6 +11,8 @@ test.for([
   [{ mcpServers, pool: {} }, 'either mcpServers or pool'],
   [{ pool: { mcpServers } }, 'pool must come from createPool'],
   [{ mcpServers, mayRepeat: true }, 'mayRepeat'],
+  [{ mcpServers, mayRepeat: async () => false }, 'not async'],
+  [{ mcpServers, mcpConnectionIdleTimeout: '1 hour' }, 'idleTimeout'],
   [{ mcpServers, maxResultBytes: '1MiB' }, 'maxResultBytes'],
   [{ mcpServers, workerTimeout: '1s' }, 'workerTimeout'],
   [{ mcpServers, workerTimeout: 'soon' }, 'workerTimeout'],
