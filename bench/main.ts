@@ -8,6 +8,7 @@ import { editorsSuite } from './suites/editors.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
+import { observedSuite } from './suites/observed.js';
 import { remoteSuite } from './suites/remote.js';
 import { stallSuite } from './suites/stall.js';
 import { temporalSuite } from './suites/temporal.js';
@@ -16,6 +17,7 @@ import type { Verdict } from './targets.js';
 
 const benchmarks = [
   ...gatewaySuite,
+  ...observedSuite,
   ...stallSuite,
   ...erasSuite,
   ...browserSuite,

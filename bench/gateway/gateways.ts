@@ -85,6 +85,8 @@ export function moorage(
   name: string,
   mode: 'isolated' | 'shared',
   serverEra = (clientEra: Era): Era => clientEra,
+  /** The config's `moorage` section, and the token to use in place of the operator's. */
+  team?: { readonly settings: object; readonly token?: string },
 ): Gateway {
   return {
     name,
@@ -95,7 +97,10 @@ export function moorage(
       const token = randomUUID();
       writeFileSync(
         config,
-        JSON.stringify({ mcpServers: { echo: { ...(server ?? echoServerOf(serverEra(era))), mode } } }),
+        JSON.stringify({
+          mcpServers: { echo: { ...(server ?? echoServerOf(serverEra(era))), mode } },
+          moorage: team?.settings,
+        }),
       );
       return {
         nodeArgs: [
@@ -108,7 +113,7 @@ export function moorage(
           '0',
         ],
         env: { MOORAGE_HOME: home, MOORAGE_TOKEN: token },
-        headers: { Authorization: `Bearer ${token}` },
+        headers: { Authorization: `Bearer ${team?.token ?? token}` },
       };
     },
   };

@@ -50,6 +50,9 @@ function levelOf(event: MoorageEvent): Level {
     case 'events.dropped':
     case 'catalog.unsaved':
     case 'lease.long':
+    case 'limit.reached':
+    case 'store.down':
+    case 'replica.unreachable':
       return 'warn';
     default:
       return 'info';

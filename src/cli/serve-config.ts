@@ -29,7 +29,7 @@ function variable(entry: string): [string, string] {
 }
 
 /** The servers that `moorage serve` was asked for: those of a file, or the one command. */
-function serversToServe([command, ...args]: readonly string[], options: ConfigOptions): Config {
+export function configToServe([command, ...args]: readonly string[], options: ConfigOptions): Config {
   const { config, mode, env, inheritEnv } = options;
   if (command !== undefined) {
     if (config !== undefined) throw usage('Give either --config or a command, not both');
@@ -46,9 +46,7 @@ function serversToServe([command, ...args]: readonly string[], options: ConfigOp
   return withoutSelf(loadConfig(config));
 }
 
-/** An option on the command line wins over the file. */
-export function configToServe(command: readonly string[], options: ConfigOptions): Config {
-  const config = serversToServe(command, options);
-  const { metrics, traces, auditLog } = options;
+/** An option on the command line wins over the file, also after a reload. */
+export function withOptions(config: Config, { metrics, traces, auditLog }: ConfigOptions): Config {
   return { ...config, moorage: { ...config.moorage, ...withoutUndefined({ metrics, traces, auditLog }) } };
 }

@@ -1,15 +1,15 @@
 import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import { existingOwnConfig } from '../config/home.js';
-import { type Config, loadConfig, type ResolvedConfig, resolveConfig } from '../config/index.js';
+import { loadConfig, type ResolvedConfig, resolveConfig } from '../config/index.js';
 import { positiveDuration } from '../config/quantities.js';
 import { withoutSelf } from '../config/self.js';
-import { MoorageError } from '../errors.js';
+import { MoorageError, messageOf } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
 import { whyNotRunnable } from '../upstream/process/runnable.js';
 import { banner } from './banner.js';
 import { createLogger, logEvents, stderrSink } from './log.js';
-import { type ConfigOptions, configToServe } from './serve-config.js';
+import { type ConfigOptions, configToServe, withOptions } from './serve-config.js';
 
 export interface ServeOptions extends ConfigOptions {
   readonly host?: string;
@@ -51,7 +51,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
   const { onDemand } = given;
   const file = given.config ?? (onDemand || command.length > 0 ? undefined : existingOwnConfig());
   const options = { ...given, config: file };
-  const config: Config = onDemand ? { mcpServers: {} } : configToServe(command, options);
+  const config = withOptions(onDemand ? { mcpServers: {} } : configToServe(command, options), options);
   const resolved = resolveConfig(config);
   const names = resolved.servers.map(({ name }) => name);
   const problems = problemsOf(resolved);
@@ -79,7 +79,10 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
     catalogFolder: options.catalog ? undefined : false,
     daemon: true,
     exitWhenIdle: idleLimit(options.exitWhenIdle),
-    source: file === undefined ? undefined : (watch) => withoutSelf(loadConfig(file, { onFile: watch })),
+    source:
+      file === undefined
+        ? undefined
+        : (watch) => withOptions(withoutSelf(loadConfig(file, { onFile: watch })), options),
     onEvent: logEvents(logger),
     droppedLogLines: () => sink.dropped,
   });
@@ -96,6 +99,12 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
   process.on('SIGHUP', () => {
     // The same signal comes when the terminal closes.
     if (process.stdout.isTTY && !isatty(1)) return stop('SIGHUP');
+    try {
+      // Without a file there is nothing to read, but the audit log may have been rotated.
+      if (file === undefined) gateway.reload(config);
+    } catch (error) {
+      logger.warn({ error: messageOf(error) }, 'config.rejected');
+    }
     try {
       gateway.reload();
     } catch {

@@ -105,7 +105,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     // Its answer goes out first.
     stop: (drainTimeout) => void setImmediate(() => close({ drainTimeout })),
   };
-  const observation = new Observation(core, options.droppedLogLines);
+  const observation = new Observation(core, gate.accounts.total, options.droppedLogLines);
   const router = new Router(operated, access, gate, observation, responses, options.defaultServer);
   let http: Server;
   const abandon = async (error: unknown): Promise<never> => {

@@ -1,5 +1,4 @@
 import type { MoorageError } from '../errors.js';
-import { type Bytes, toText } from '../message/bytes.js';
 import { objectIn } from '../message/json.js';
 import type { Message } from '../message/message.js';
 import type { LogSource } from '../upstream/link.js';
@@ -11,7 +10,6 @@ import type { Route } from './route.js';
 import type { Switchboard } from './switchboard.js';
 
 const RELATED_TASK = 'io.modelcontextprotocol/related-task';
-const MAX_LOGGED_BYTES = 4096;
 
 const BROADCASTS = new Set([
   'notifications/tools/list_changed',
@@ -97,7 +95,7 @@ export class Dispatcher implements UpstreamListener {
       // On a fresh connection, log lines can be traced again.
       const { isStateless, attribution, connection } = this.board;
       if (isStateless && attribution.hasAbandonedWork) connection.retire('ambiguous');
-      this.log(toText(message.bytes.slice(0, MAX_LOGGED_BYTES) as Bytes), 'protocol');
+      this.log(this.board.quote(message), 'protocol');
       return;
     }
     const threshold =

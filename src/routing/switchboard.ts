@@ -22,6 +22,8 @@ import { failedStart, Startup } from './startup.js';
 import type { Task } from './task.js';
 import { bystander, type ServerConnection } from './work.js';
 
+const MAX_QUOTED_LENGTH = 4096;
+
 /** The MCP side of one pooled connection: its start, whom it may serve, and what its end costs them. */
 export class Switchboard implements Resource {
   /** Undefined for a spare. */
@@ -107,6 +109,11 @@ export class Switchboard implements Resource {
 
   get watcher(): ProcessWatcher | undefined {
     return this.owner && this.server.prestarts.get(this.owner)?.watcher;
+  }
+
+  /** The start of one of the server's messages, without its secrets. */
+  quote(message: Message): string {
+    return (this.upstream as Upstream).quote(message, MAX_QUOTED_LENGTH);
   }
 
   launch(): Upstream {

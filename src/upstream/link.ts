@@ -1,5 +1,6 @@
 import type { MoorageError } from '../errors.js';
 import type { Message } from '../message/message.js';
+import type { Secrets } from './process/secrets.js';
 
 export type LogSource = 'stderr' | 'stdout' | 'protocol';
 
@@ -28,6 +29,8 @@ export interface Link {
   keepHostAlive(on: boolean): void;
   /** Whether it has waited for a person to log in during the last `ms` milliseconds. */
   hasAwaitedPerson?(ms: number): boolean;
+  /** What the server has been given, and may echo, that must stay out of the log. */
+  secrets?(): Secrets;
   /** Resolves when nothing of the link is left. Never rejects. */
   close(): Promise<void>;
 }

@@ -5,6 +5,7 @@ import { type LineListener, LineSplitter } from '../message/lines.js';
 import type { Message } from '../message/message.js';
 import { idOfBrokenResponse, readFromServer, responseIdFromEnds } from '../message/read.js';
 import type { Link, LinkListener } from './link.js';
+import type { Secrets } from './process/secrets.js';
 import { ServerProcess } from './process/server-process.js';
 
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
@@ -47,6 +48,10 @@ export class StdioLink implements Link, LineListener {
 
   get pid(): number | undefined {
     return this.process.pid;
+  }
+
+  secrets(): Secrets {
+    return this.process.secrets;
   }
 
   send(message: Message): void {

@@ -123,6 +123,13 @@ export class Upstream implements Conversation, LinkListener {
     this.receivers.take(id)?.fail(error);
   }
 
+  /** The start of a message, fit for the log. */
+  quote({ bytes }: Message, length: number): string {
+    const secrets = this.link.secrets?.();
+    const start = toText(bytes.slice(0, 4 * (length + (secrets?.reach ?? 0))) as Bytes);
+    return secrets ? secrets.maskStart(start, length).masked : start.slice(0, length);
+  }
+
   log(line: string, source: LogSource): void {
     this.listener.log(line, source);
   }
@@ -138,7 +145,7 @@ export class Upstream implements Conversation, LinkListener {
   private response(response: Message): void {
     const id = numberIn(response.id);
     if (id > 0) this.receivers.take(id)?.answer(response);
-    else this.log(`A response to no request: ${toText(response.bytes.slice(0, 500) as Bytes)}`, 'protocol');
+    else this.log(`A response to no request: ${this.quote(response, 500)}`, 'protocol');
   }
 
   private notification(message: Message, related: number | undefined): void {

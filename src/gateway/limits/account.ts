@@ -20,6 +20,8 @@ export class Account extends Usage {
   declare readonly total: Account | undefined;
   /** Whether a request body is being read beyond `maxBufferedBytes`. */
   isOverdrawn = false;
+  /** Kept by the total alone: how often each limit, its own or a principal's, has turned something away. */
+  refusals: Record<'total' | 'principal', Partial<Record<keyof Limits, number>>> | undefined;
   /** Requests that the rate has not yet paid off, as of `chargedAt`. */
   private debt = 0;
   private chargedAt = 0;
@@ -43,6 +45,10 @@ export class Account extends Usage {
   }
 
   override refusal(limit: keyof Limits): LimitError {
+    const total = this.total ?? this;
+    total.refusals ??= { total: {}, principal: {} };
+    const counts = total.refusals[this.total ? 'principal' : 'total'];
+    counts[limit] = (counts[limit] ?? 0) + 1;
     const now = performance.now();
     if (now - (this.reportedAt?.[limit] ?? -Infinity) >= REPORT_INTERVAL_MS) {
       this.reportedAt = { ...this.reportedAt, [limit]: now };

@@ -1,7 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, type Metric, Registry } from 'prom-client';
+import type { Limits } from '../../config/team.js';
 import { CLOSE_REASONS } from '../../events.js';
 import type { Core } from '../../session/core.js';
 import { VERSION } from '../../version.js';
+import type { Account } from '../limits/account.js';
 import { BOUNDS, type Durations, type ServerTally, type Tally } from './tally.js';
 
 export const CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -167,15 +169,29 @@ function addLevels(sheet: Sheet, tally: Tally, { servers, sessions }: Core): voi
   sheet.gauge('ready', '1 until the gateway begins to drain.', [[{}, Number(!servers.isClosed)]]);
 }
 
+function addLimits(sheet: Sheet, { limits, refusals, bytes }: Account): void {
+  const names = Object.keys(limits) as (keyof Limits)[];
+  sheet.counter(
+    'limit_refusals_total',
+    'Requests that were turned away at a limit.',
+    (['total', 'principal'] as const).flatMap((of) =>
+      names.map((limit): Row => [{ limit, of }, refusals?.[of][limit] ?? 0]),
+    ),
+  );
+  sheet.gauge('buffered_bytes', 'Request bodies, running calls and backlogs together.', [[{}, bytes]]);
+}
+
 /** The text of one scrape. `droppedLines` is by the log that lost them. */
 export function scrape(
   tally: Tally,
   core: Core,
+  total: Account,
   droppedLines: Readonly<Record<string, number>>,
 ): Promise<string> {
   const sheet = new Sheet();
   addCounts(sheet, tally);
   addLevels(sheet, tally, core);
+  addLimits(sheet, total);
   sheet.counter(
     'log_lines_dropped_total',
     'Lines that could not be written.',

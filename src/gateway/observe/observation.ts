@@ -4,6 +4,7 @@ import { messageOf } from '../../errors.js';
 import type { CallEvent } from '../../events.js';
 import type { Core } from '../../session/core.js';
 import { refuse } from '../http/refusal.js';
+import type { Account } from '../limits/account.js';
 import { AuditLog } from './audit.js';
 import { spanRecorder } from './spans.js';
 import { Tally } from './tally.js';
@@ -21,6 +22,7 @@ export class Observation {
 
   constructor(
     private readonly core: Core,
+    private readonly total: Account,
     private readonly droppedLogLines: () => number = () => 0,
   ) {}
 
@@ -41,7 +43,7 @@ export class Observation {
     try {
       const { scrape, CONTENT_TYPE } = await import('./metrics.js');
       const audit = this.droppedEarlier + (this.audit?.dropped ?? 0);
-      const text = await scrape(tally, this.core, { main: this.droppedLogLines(), audit });
+      const text = await scrape(tally, this.core, this.total, { main: this.droppedLogLines(), audit });
       res.writeHead(200, { 'Content-Type': CONTENT_TYPE, 'Cache-Control': 'no-store' }).end(text);
     } catch (error) {
       refuse(res, 500, `The metrics could not be collected: ${messageOf(error)}`);

@@ -31,6 +31,7 @@ const ignore = (): void => {};
 export class ServerProcess {
   readonly pid: number | undefined;
   readonly #listener: ProcessListener;
+  readonly secrets: Secrets;
   readonly #log: ServerLog;
   readonly #launched: Launched | undefined;
   readonly #child: ChildProcess | undefined;
@@ -46,6 +47,7 @@ export class ServerProcess {
   constructor(target: CommandTarget, options: { inheritEnv: boolean }, listener: ProcessListener) {
     const env = childEnvironment(target.env, options.inheritEnv, target.hostEnv);
     const secrets = new Secrets(env, target.args);
+    this.secrets = secrets;
     const failed = (error: unknown): void => void this.#end(secrets.mask(explainSpawnFailure(error, target)));
     this.#listener = listener;
     this.#log = new ServerLog(secrets, (line, source) => listener.log(line, source));

@@ -4,6 +4,7 @@ import type { Message } from '../../message/message.js';
 import { atMost } from '../../time.js';
 import type { Link, LinkListener } from '../link.js';
 import type { LoginContext } from '../oauth/authorizer.js';
+import type { Secrets } from '../process/secrets.js';
 import { Lane } from './lane.js';
 import { LegacyCarrier } from './legacy.js';
 import { ModernCarrier } from './modern.js';
@@ -55,6 +56,10 @@ export class RemoteLink implements Link {
   keepHostAlive(on: boolean): void {
     if (on || this.closing) this.anchor.ref();
     else this.anchor.unref();
+  }
+
+  secrets(): Secrets {
+    return this.remote.secrets();
   }
 
   hasAwaitedPerson(ms: number): boolean {

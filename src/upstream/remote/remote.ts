@@ -121,7 +121,7 @@ export class Remote {
     return line === '' || line.startsWith('<') ? '' : `: ${line}`;
   }
 
-  private secrets(): Secrets {
+  secrets(): Secrets {
     const { search, searchParams, password, pathname } = this.url;
     const values = [
       ...this.headers.filter((_, index) => index % 2 === 1),
