@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import { join } from 'node:path';
 import { stateFolder } from '../config/home.js';
 import { type Config, resolveConfig } from '../config/index.js';
+import { replicaSettings } from '../config/replicas.js';
 import { MoorageError } from '../errors.js';
 import type { EventListener } from '../events.js';
 import { isLoopback } from '../loopback.js';
@@ -87,6 +88,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const config = resolveConfig(options);
   const token = tokenFor(options, host);
   checkNeedForToken(config.gateway, token !== undefined);
+  const replication = replicaSettings(config.gateway.replicas);
   const core = new Core(config, undefined, catalogFolder || undefined);
   if (options.onEvent) core.servers.events.subscribe(options.onEvent);
 
@@ -106,7 +108,6 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     stop: (drainTimeout) => void setImmediate(() => close({ drainTimeout })),
   };
   const observation = new Observation(core, gate.accounts.total, options.droppedLogLines);
-  const router = new Router(operated, access, gate, observation, responses, options.defaultServer);
   let http: Server;
   const abandon = async (error: unknown): Promise<never> => {
     http?.close();
@@ -115,6 +116,20 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     throw error;
   };
   await observation.start().catch(abandon);
+  const cluster =
+    replication &&
+    (await import('./cluster/cluster.js')
+      .then(({ Cluster }) => Cluster.create(core, replication, host))
+      .catch(abandon));
+  const router = new Router(
+    operated,
+    access,
+    gate,
+    observation,
+    responses,
+    options.defaultServer,
+    cluster?.placement,
+  );
   http = await createWebServer(
     core,
     { keepAliveTimeout: IDLE_SOCKET_MS, keepAlive: true, keepAliveInitialDelay: 30_000 },
@@ -122,6 +137,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   ).catch(abandon);
   const scheme = config.gateway.tls ? 'https' : 'http';
   const url = await listen(http, host, options.port ?? DEFAULT_PORT, scheme).catch(abandon);
+  await cluster?.join(http).catch(abandon);
   const local = options.daemon
     ? await LocalSockets.claim(core, url, router.operator).catch(abandon)
     : undefined;
@@ -144,7 +160,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const deadline = performance.now() + allowed;
     reloader.stop();
     local?.resign();
-    await core.close(drainTimeout);
+    await Promise.all([cluster?.handOver(), core.close(drainTimeout)]);
+    await cluster?.leave(http, deadline);
     await atMost(Math.max(LAST_READ_MS, deadline - performance.now()), responses.delivered());
     stopped ??= stopListening();
     await stopped;

@@ -278,7 +278,8 @@ export class Stream {
     if (!(wasReading && reading)) for (const event of this.unwritten) this.host.backlog.hold(event, reading);
   }
 
-  private dismiss(how: Departure): void {
+  /** Ends the consumer, if there is one. */
+  dismiss(how: Departure): void {
     const { consumer } = this;
     if (!consumer) return;
     this.release(how);

@@ -1,0 +1,128 @@
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RPC_CODES } from '../../errors.js';
+import { List } from '../../list.js';
+import { NO_BYTES } from '../../message/bytes.js';
+import { refuse } from '../http/refusal.js';
+import { admit } from '../limits/admission.js';
+import type { Directory, Location } from './directory.js';
+import { bytesIn, Forward, isStanding, messagesIn, type Parcel } from './forward.js';
+import { decline, hopOf } from './gate.js';
+import type { Hop, Peer } from './peer.js';
+import type { Roster } from './roster.js';
+
+const FIRST_PAUSE_MS = 5;
+const LONGEST_PAUSE_MS = 200;
+/** A silent owner takes one lease to expire and one to be found silent. */
+const PATIENCE_IN_LEASES = 3;
+
+/** What a request names. */
+export interface Target {
+  readonly name: string;
+  isHere(): boolean;
+  locate(): Location | Promise<Location>;
+}
+
+export function refuseForNow(res: ServerResponse, why: string): void {
+  refuse(res, 503, `This request was not run: ${why}. Send it again`, {
+    rpcCode: RPC_CODES.UNREACHABLE,
+    headers: { 'Retry-After': '1' },
+  });
+}
+
+/** A request that is passed on takes up room here too. */
+function admitted(parcel: Parcel): boolean {
+  const { req, res, account } = parcel;
+  return !account || admit({ req, res, account, principal: undefined }, messagesIn(parcel), false);
+}
+
+/** Takes each request to where it can be served. It tries another place only while the request has provably not run. */
+export class Courier {
+  /** The ways to end the forwarded streams that would not end by themselves. */
+  readonly standing = new List<() => void>();
+  /** Other requests that are being placed or forwarded. */
+  underway = 0;
+
+  constructor(
+    private readonly roster: Roster,
+    private readonly directory: Directory,
+    private readonly leaseTime: number,
+  ) {}
+
+  /** Calls `here` if the target is here or nowhere. Without a target, any replica that is not leaving will do. */
+  deliver(parcel: Parcel, target: Target | undefined, here: () => void): void {
+    if (target ? target.isHere() : !this.roster.isLeaving) here();
+    else if (!this.mayPassOn(parcel)) decline(parcel.res);
+    else if (admitted(parcel)) this.track(parcel, this.chase(parcel, target, here));
+  }
+
+  /** Offers the request to each of `peers` in turn, and calls `otherwise` if all turn it down. */
+  offer(parcel: Parcel, peers: readonly Peer[], hop: Hop, otherwise: () => void): void {
+    const inTurn = async (): Promise<void> => {
+      for (const peer of peers) if (await this.forward(parcel, peer, hop)) return;
+      if (!parcel.res.destroyed) otherwise();
+    };
+    this.track(parcel, inTurn());
+  }
+
+  private mayPassOn({ req }: Parcel): boolean {
+    const hop = hopOf(req);
+    return hop === undefined || (hop === 'relay' && !this.roster.isLeaving);
+  }
+
+  private track(parcel: Parcel, errand: Promise<void>): void {
+    if (isStanding(parcel)) return;
+    const { account, req } = parcel;
+    const size = Number(req.headers['content-length']) || bytesIn(parcel.body ?? NO_BYTES).length;
+    this.underway++;
+    account?.addCalls(1, size);
+    void errand.then(() => {
+      this.underway--;
+      account?.addCalls(-1, -size);
+    });
+  }
+
+  private async chase(parcel: Parcel, target: Target | undefined, here: () => void): Promise<void> {
+    const { res } = parcel;
+    const deadline = performance.now() + this.leaseTime * PATIENCE_IN_LEASES;
+    for (
+      let pause = FIRST_PAUSE_MS;
+      performance.now() < deadline;
+      pause = Math.min(pause * 2, LONGEST_PAUSE_MS)
+    ) {
+      if (res.destroyed) return;
+      if (target?.isHere()) return here();
+      if (!this.mayPassOn(parcel)) return decline(res);
+      const relay = this.roster.isLeaving;
+      const place = relay || !target ? await this.successor() : await target.locate();
+      if (res.destroyed) return;
+      if (target?.isHere() || (place === 'nowhere' && !relay)) return here();
+      if (place === 'nowhere') return refuseForNow(res, 'this replica is shutting down, and knows no other');
+      if (place === 'unknown')
+        return refuseForNow(res, 'the store is down, and no replica has what it names');
+      if (place !== 'retry' && (await this.forward(parcel, place, relay ? 'relay' : 'owner'))) return;
+      if (target) this.directory.forget(target.name);
+      await sleep(pause);
+    }
+    if (!res.destroyed) refuseForNow(res, 'the replica that has what it names cannot be reached');
+  }
+
+  /** A replica that has only just started may not be on the roster yet. */
+  private async successor(): Promise<Peer | 'nowhere'> {
+    const known = this.roster.anyPeer();
+    if (known) return known;
+    await this.roster.refresh();
+    return this.roster.anyPeer() ?? 'nowhere';
+  }
+
+  private forward(parcel: Parcel, peer: Peer, hop: Hop): Promise<boolean> {
+    return new Promise((resolve) => {
+      const forward = new Forward(parcel, (isHandled) => {
+        this.standing.remove(entry);
+        resolve(isHandled);
+      });
+      const entry = isStanding(parcel) ? this.standing.add(forward.stop) : undefined;
+      forward.send(peer, hop);
+    });
+  }
+}
