@@ -1,9 +1,12 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { daemonFor } from '../support/cli.js';
 import { fixture, textOf } from '../support/fixture.js';
 import { gatewayWithFixture } from '../support/gateway.js';
 import { toolCall } from '../support/http-client.js';
 import { emitUpdates, gapsIn, numbersIn, range, subscribe } from './helpers.js';
+
+// These are bound by the processor, so a busy machine stretches them many times over.
+vi.setConfig({ testTimeout: 120_000 });
 
 const MIB = 1024 * 1024;
 /** A daemon that kept what these tests send through it would run out of memory. */
