@@ -37,14 +37,16 @@ export function openSession(core: Core, visit: Visit, front: string): Session | 
   return undefined;
 }
 
-/** Finds a session, or refuses the request. An id is no credential: another principal's names nothing. */
+/** Finds a session, or refuses the request. An id is no credential: another principal's, or another front's, names nothing. */
 export function findSession(
   core: Core,
   { res, endpoint, principal }: Visit,
+  front: string,
   id: string,
 ): Session | undefined {
   const session = core.sessions.get(id);
-  if (session?.endpoint === endpoint && claimSession(session, principal)) return session;
+  if (session?.endpoint === endpoint && session.front === front && claimSession(session, principal))
+    return session;
   refuse(res, 404, 'This session has ended or never existed. Send initialize to start a new one', {
     rpcCode: RPC_CODES.SESSION_ENDED,
   });

@@ -106,6 +106,24 @@ test('a session of another front cannot be reached', async () => {
   expect(rig.sessions().live).toBe(1);
 });
 
+test('no other front can reach a browser session', async () => {
+  const { gateway, open } = await browserGateway();
+  const { session, stream } = await open();
+  const headers = {
+    Authorization: `Bearer ${TOKEN}`,
+    'Content-Type': 'application/json',
+    'Mcp-Session-Id': session.id,
+  };
+  const body = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
+  for (const [path, request] of [
+    ['/mcp/main', { method: 'POST', body }],
+    ['/mcp/main', { method: 'DELETE' }],
+    [`/sse/main?sessionId=${session.id}`, { method: 'POST', body }],
+  ])
+    expect((await http(gateway.url + path, { ...request, headers })).status).toBe(404);
+  await answerOn(stream, await session.call('echo'));
+});
+
 test('a page of an allowed origin gets its preflight answered, and no other does', async () => {
   const origin = 'https://app.example.com';
   const { gateway } = await gatewayFor({}, { moorage: { allowedOrigins: [origin] } });

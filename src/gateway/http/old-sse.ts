@@ -61,7 +61,7 @@ export class OldSseFront {
     }
     readBody(visit, endpoint.settings.maxMessageBytes, (body) => {
       const deliver = (): void => {
-        const session = findSession(this.core, visit, id);
+        const session = findSession(this.core, visit, 'sse', id);
         const messages = Array.isArray(body) ? body : [body];
         if (!session || !keepsUp(session, messages, res) || !admit(visit, messages, false)) return;
         session.receive(messages);

@@ -122,7 +122,7 @@ export class StreamableFront {
       );
       return undefined;
     }
-    const session = findSession(this.core, visit, id);
+    const session = findSession(this.core, visit, 'http', id);
     const version = req.headers['mcp-protocol-version'] as string | undefined;
     if (!session || !version || version === session.protocolVersion || LEGACY_VERSIONS.includes(version))
       return session;
