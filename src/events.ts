@@ -12,6 +12,7 @@ export const CLOSE_REASONS = {
   ambiguous: 'its messages could no longer be traced to one session',
   forgotten: 'the server no longer knew its session',
   probed: 'it only showed which era the server speaks',
+  listed: 'it only filled the catalog',
   died: 'the server exited',
   'start-failed': 'the server did not start',
   shutdown: 'Moorage shut down',

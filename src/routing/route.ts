@@ -203,7 +203,7 @@ export class Route implements Channel, Claim<Switchboard> {
   }
 
   close(): void {
-    this.letGo('session-ended');
+    this.letGo(this.isFill ? 'listed' : 'session-ended');
     this.keeper.subscriptions.clear();
     this.server.catalog?.forget(this);
     if (this.options.session !== undefined) this.server.lostState.forget(`session:${this.options.session}`);

@@ -141,3 +141,9 @@ test('moorage serve keeps a catalog in the state folder by default', async () =>
   expect((await (await second.connect()).request('tools/list')).result.tools).toHaveLength(1);
   expect(descendantsOf(second.pid)).toEqual([]);
 });
+
+test("the fill's process closes for a reason of its own", async () => {
+  const { editor, eventsOf } = await site().start();
+  await (await editor()).look();
+  await expect.poll(() => eventsOf('connection.closed')).toMatchObject([{ reason: 'listed' }]);
+});
