@@ -62,6 +62,18 @@ export const resumeServer = (name: string): Action => ({
   done: `Resumed ${name}`,
 });
 
+export const killServer = (name: string): Action => ({
+  method: 'POST',
+  path: serverPath(name, 'kill'),
+  done: `Killed every connection of ${name}`,
+  confirmation: {
+    title: `Kill every connection of ${name}?`,
+    effect:
+      'They close at once. Their running calls fail, and their private state is lost. The next call starts the server again.',
+    button: 'Kill',
+  },
+});
+
 export const killConnection = (id: number): Action => ({
   method: 'DELETE',
   path: `connections/${id}`,

@@ -14,7 +14,8 @@ export interface Endpoint {
 const FORMATS = {
   HTTP: 'For a client that takes a URL in an mcpServers file, such as Claude Code or Cursor.',
   'VS Code': 'For .vscode/mcp.json.',
-  stdio: "For a client that can only start commands. It must run on the gateway's machine.",
+  'moorage connect':
+    'For a client on the gateway\'s machine that starts commands. It needs no token, and sees the servers that "moorage init" set up, or else those of the running "moorage serve".',
 };
 
 type Format = keyof typeof FORMATS;
@@ -22,8 +23,8 @@ type Format = keyof typeof FORMATS;
 function configText(format: Format, { name, path }: Endpoint, secret: string | undefined): string {
   const headers = secret && { Authorization: `Bearer ${secret}` };
   const entry =
-    format === 'stdio'
-      ? { command: 'npx', args: ['-y', 'moorage', 'connect', ...(name ? [name] : [])] }
+    format === 'moorage connect'
+      ? { command: 'moorage', args: ['connect', ...(name ? [name] : [])] }
       : { type: 'http', url: GATEWAY_URL + path, headers };
   const config = { [format === 'VS Code' ? 'servers' : 'mcpServers']: { [name ?? 'moorage']: entry } };
   return JSON.stringify(config, undefined, 2);
@@ -63,7 +64,7 @@ function Choices({ endpoint }: { endpoint: Endpoint }): ReactNode {
         text={configText(format, endpoint, hasToken ? '••••••••' : placeholder)}
         copied={configText(format, endpoint, hasToken ? token.value : placeholder)}
       />
-      {needsToken && format !== 'stdio' && (
+      {needsToken && format !== 'moorage connect' && (
         <Checkbox
           size="xs"
           label="Copy it with my token, which also opens this console"

@@ -1,7 +1,7 @@
-import { ClipboardCopy, Pause, Play, RotateCw, ServerOff } from 'lucide-react';
+import { ClipboardCopy, OctagonX, Pause, Play, RotateCw, ServerOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { linkTo } from '../address.js';
-import { act, pauseServer, restartServer, resumeServer } from '../api/actions.js';
+import { act, killServer, pauseServer, restartServer, resumeServer } from '../api/actions.js';
 import type { ServerView } from '../api/contract.js';
 import { useStatus } from '../api/queries.js';
 import { bytes, count, NONE } from '../format.js';
@@ -19,7 +19,7 @@ const COLUMNS: readonly Column[] = [
   { title: 'In flight', width: 90, isNumber: true },
   { title: 'Memory', width: 90, isNumber: true },
   { title: 'Last exit' },
-  { title: 'Actions', width: 116, isUntitled: true },
+  { title: 'Actions', width: 148, isUntitled: true },
 ];
 
 interface Props {
@@ -89,6 +89,7 @@ function Row({ server, showConfig }: Props & { server: ServerView }): ReactNode 
               onClick={() => act(state === 'paused' ? resumeServer(name) : pauseServer(name))}
             />
             <IconButton icon={RotateCw} label={`Restart ${name}`} onClick={() => act(restartServer(name))} />
+            <IconButton icon={OctagonX} label={`Kill ${name}`} onClick={() => act(killServer(name))} />
           </>
         )}
       </td>

@@ -73,6 +73,17 @@ test('promise 1: a restart asks first, and lets the running call finish', async 
   await expect.poll(() => isAlive(pid)).toBe(false);
 });
 
+test('a kill asks first, and ends every process of the server with its calls', async () => {
+  const { rows, button, confirm, connect, living } = await consoleFor({ main: fixture().config });
+  const calls = [await connect(), await connect()].map((client) => client.start('wait', { name: 'gate' }));
+  await shows(rows('Servers'), 'busy 2 / 64 2');
+  await button('Kill main').click();
+  await confirm('Kill');
+  for (const call of calls) expect(await call.answer()).toHaveProperty('error');
+  await shows(rows('Servers'), /stopped .* an operator killed it/);
+  expect(living()).toEqual([]);
+});
+
 test('the copied client config works, and holds the token only on request', async () => {
   const { page, button, dialog } = await consoleFor({ main: fixture().config });
   const copy = async () => {
@@ -86,8 +97,8 @@ test('the copied client config works, and holds the token only on request', asyn
   const { url, headers } = JSON.parse(await copy()).mcpServers.main;
   const client = await new HttpClient(url, headers.Authorization.replace('Bearer ', '')).handshake();
   expect(await client.call('echo', { text: 'hi' })).toMatchObject({ content: [{ text: 'hi' }] });
-  await dialog.getByText('stdio').click();
-  expect(JSON.parse(await copy()).mcpServers.main.args).toEqual(['-y', 'moorage', 'connect', 'main']);
+  await dialog.getByText('moorage connect').click();
+  expect(JSON.parse(await copy()).mcpServers.main).toEqual({ command: 'moorage', args: ['connect', 'main'] });
 });
 
 test('without servers or a config file, it says what to do and why it cannot reload', async () => {
