@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { fixture, jsonOf, textOf } from '../support/fixture.js';
+import { fixture, jsonOf, scratch, textOf } from '../support/fixture.js';
 import { gatewayFor, TOKEN } from '../support/gateway.js';
+import { HttpClient } from '../support/http-client.js';
 import { isAlive } from '../support/processes.js';
 
 async function operated(settings = {}, others = {}) {
@@ -108,10 +110,58 @@ test('calls are listed while someone looks, and their payloads only during a cap
   await expect.poll(async () => [await total('calls'), await total('errors')]).toEqual([3, 1]);
 });
 
+test.each(['/mcp/main', '/mcp'])("a captured response on %s carries the client's id", async (path) => {
+  const { get, send, gateway } = await operated();
+  const client = await new HttpClient(gateway.url + path, TOKEN).handshake();
+  await send('PUT', '/capture');
+  const params = `{"name":"${path === '/mcp' ? 'main__' : ''}echo","arguments":{}}`;
+  await client.post(`{"jsonrpc":"2.0","id":"mine","method":"tools/call","params":${params}}`).answer();
+  const { request, response } = await get(`/calls/${(await get('/calls')).items.at(-1).seq}`);
+  expect([JSON.parse(request).id, JSON.parse(response).id]).toEqual(['mine', 'mine']);
+});
+
+test('a failure and its payloads outlast any number of calls that succeed', async () => {
+  const { get, send, connect } = await operated();
+  const client = await connect();
+  await send('PUT', '/capture');
+  await client.call('fail').catch(() => {});
+  const pings = Array.from({ length: 100 }, (_, id) => ({ jsonrpc: '2.0', id, method: 'ping' }));
+  for (let n = 0; n < 21; n++) await client.post(JSON.stringify(pings)).done;
+  expect((await get('/calls?q=fail')).items).toEqual([]);
+  const { items, next } = await get('/calls?outcome=error');
+  expect(items).toMatchObject([{ name: 'fail', code: expect.stringMatching(/^-\d+$/), hasPayloads: true }]);
+  expect((await get(`/calls/${items[0].seq}`)).response).toContain('error');
+  await client.call('fail').catch(() => {});
+  expect(await get(`/calls?outcome=error&after=${next}`)).toMatchObject({ missed: 0, items: [{}] });
+});
+
+test("a tool's own error counts as one, and a resource is named without its secrets", async () => {
+  const files = {
+    command: process.execPath,
+    args: [resolve('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js'), scratch()],
+  };
+  const { get, connect } = await operated({}, { files });
+  const client = await connect('files');
+  await get('/calls');
+  expect(await client.call('read_text_file', { path: 'nowhere' })).toMatchObject({ isError: true });
+  const params = { uri: 'db://me:hunter2@host/table?key=hunter2' };
+  await client.post(JSON.stringify({ jsonrpc: '2.0', id: 'r', method: 'resources/read', params })).done;
+  expect((await get('/calls')).items).toMatchObject([{ outcome: 'tool_error' }, { name: 'db://host/table' }]);
+  const errors = async () => (await get('/series')).reduce((sum, sample) => sum + sample.errors, 0);
+  await expect.poll(errors).toBe(2);
+});
+
+test('a spare shows no countdown, since it never idles out', async () => {
+  const { get } = await operated({ warm: 1 });
+  await expect.poll(async () => (await get('/connections')).items).toMatchObject([{ state: 'idle' }]);
+  expect((await get('/connections')).items[0].evictsAt).toBeUndefined();
+});
+
 test('a bad request is refused with its cause', async () => {
   const { send } = await operated();
   for (const [method, path, status, cause] of [
     ['GET', '/sessions?limit=many', 400, 'limit'],
+    ['GET', '/calls?outcome=bad', 400, 'tool_error'],
     ['POST', '/servers/other/restart', 404, 'Configured'],
     ['DELETE', '/connections/7', 404, 'connection'],
     ['POST', '/reload', 409, 'no config file'],

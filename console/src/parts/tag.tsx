@@ -18,6 +18,7 @@ export const TONES: Readonly<Record<State, Tone>> = {
   detached: 'warn',
   unavailable: 'bad',
   failing: 'bad',
+  tool_error: 'bad',
   error: 'bad',
   failed: 'bad',
   stopped: 'neutral',

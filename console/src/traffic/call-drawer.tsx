@@ -79,7 +79,7 @@ function Captured({ seq }: { seq: number }): ReactNode {
   return (
     <>
       <CodeBlock label="Request" text={data.request} />
-      <CodeBlock label="Response" text={data.response} />
+      {data.response && <CodeBlock label="Response" text={data.response} />}
     </>
   );
 }

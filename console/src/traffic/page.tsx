@@ -16,7 +16,7 @@ import { type Column, Listing } from '../parts/listing.js';
 import { TONES } from '../parts/tag.js';
 import { CallDrawer } from './call-drawer.js';
 
-const OUTCOMES: readonly CallView['outcome'][] = ['ok', 'error', 'failed', 'cancelled'];
+const OUTCOMES: readonly CallView['outcome'][] = ['ok', 'tool_error', 'error', 'failed', 'cancelled'];
 
 const COLUMNS: readonly Column[] = [
   { title: 'Time', width: 136 },

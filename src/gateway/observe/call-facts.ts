@@ -68,13 +68,13 @@ export function rpcCodeOf({ outcome, response }: CallEvent): string | undefined 
 }
 
 /** The tool or the prompt. */
-export function nameOf({ request: { method, params } }: CallEvent): string | undefined {
+export function nameOf({ request: { method, params } }: Pick<CallEvent, 'request'>): string | undefined {
   const isNamed = method === 'tools/call' || method === 'prompts/get';
   return isNamed && typeof params.name === 'string' ? clipped(params.name) : undefined;
 }
 
 /** The resource, without the parts that may hold a secret or content: user, password, query, fragment and data. */
-export function uriOf({ request: { method, params } }: CallEvent): string | undefined {
+export function uriOf({ request: { method, params } }: Pick<CallEvent, 'request'>): string | undefined {
   if (!method.startsWith('resources/') || typeof params.uri !== 'string') return undefined;
   const start = /^[a-z][\w+.-]{0,63}:(?:\/\/)?/i.exec(params.uri)?.[0] ?? '';
   if (start.toLowerCase() === 'data:') return start;

@@ -103,13 +103,15 @@ export function operatorApi(gateway: Operated): Hono {
     const query = queryOf(c);
     const matches = matcher(query);
     traffic.watch();
-    const feed = traffic.calls.read(
-      query.after,
-      query.limit,
-      ({ server, outcome, client, principal, method, name, code }) =>
-        (query.outcome ?? outcome) === outcome &&
-        matches(server, () => [client, principal, method, name, code]),
-    );
+    const feed = traffic
+      .callsFor(query.outcome)
+      .read(
+        query.after,
+        query.limit,
+        ({ server, outcome, client, principal, method, name, code }) =>
+          (query.outcome ?? outcome) === outcome &&
+          matches(server, () => [client, principal, method, name, code]),
+      );
     const items = feed.items.map((call) => ({
       ...call,
       hasPayloads: traffic.payloadsOf(call.seq) !== undefined,

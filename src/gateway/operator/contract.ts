@@ -112,7 +112,7 @@ export interface SessionView {
   readonly queuedBytes: number;
 }
 
-/** Feeds take `after` (the last `next`), `server`, `q` and `limit`, and give the newest matches, oldest first. */
+/** Feeds take `after` (the last `next` under the same filters), `server`, `q` and `limit`, and give the newest matches, oldest first. */
 export interface Feed<Item> {
   readonly next: number;
   /** Entries since `after` that were no longer kept, or did not fit `limit`. */
@@ -128,10 +128,10 @@ export interface CallView {
   readonly client: string;
   readonly principal: string | undefined;
   readonly method: string;
-  /** The tool, prompt or resource. */
+  /** The tool, the prompt, or the resource without its user, password and query. */
   readonly name: string | undefined;
-  /** `error`: the server's own. `failed`: Moorage's, with its code in `code`. */
-  readonly outcome: 'ok' | 'error' | 'failed' | 'cancelled';
+  /** `tool_error`: a result with `isError`. `error`: the server's own. `failed`: Moorage's. The last two have a `code`. */
+  readonly outcome: 'ok' | 'tool_error' | 'error' | 'failed' | 'cancelled';
   readonly code: string | undefined;
   readonly durationMs: number;
   readonly requestBytes: number;

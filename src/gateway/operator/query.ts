@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MoorageError } from '../../errors.js';
+import { OUTCOMES } from '../observe/call-facts.js';
 import type { Page } from './contract.js';
 
 const count = z.coerce.number().int().nonnegative();
@@ -8,7 +9,7 @@ const text = z.string().transform((value) => value || undefined);
 const QUERY = z.object({
   server: text.optional(),
   q: text.optional(),
-  outcome: text.optional(),
+  outcome: text.pipe(z.enum(OUTCOMES).optional()).optional(),
   after: count.default(0),
   offset: count.default(0),
   limit: count.min(1).max(1000).default(100),

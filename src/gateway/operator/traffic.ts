@@ -1,28 +1,34 @@
 import type { CallEvent, Events } from '../../events.js';
 import { type Bytes, toText } from '../../message/bytes.js';
+import type { Message } from '../../message/message.js';
 import { housekeepingTimer, type Timer } from '../../time.js';
-import { clipped } from '../observe/call-facts.js';
-import type { CallView, Payloads } from './contract.js';
-import { Ring } from './ring.js';
+import { clipped, nameOf, type Outcome, outcomeOf, rpcCodeOf, uriOf } from '../observe/call-facts.js';
+import { CallLog, type CallRecord } from './call-log.js';
+import type { Payloads } from './contract.js';
+import type { Ring } from './ring.js';
 import { Series } from './series.js';
 
-const MAX_CALLS = 2000;
 const MAX_PAYLOAD_BYTES = 64 * 1024;
-const MAX_CAPTURED_BYTES = 16 * 1024 * 1024;
 const WATCH_MS = 5 * 60 * 1000;
 
-export function subjectOf({ name, uri }: Record<string, unknown>): string | undefined {
-  const subject = name ?? uri;
-  return typeof subject === 'string' ? clipped(subject) : undefined;
+/** A slice would keep the whole of a large message alive, so it is copied. */
+function excerpt(bytes: string): string {
+  return toText(structuredClone(bytes.slice(0, MAX_PAYLOAD_BYTES)) as Bytes);
+}
+
+function payloadsIn({ request, response }: CallEvent): Payloads {
+  // The response still has the id that the server was given.
+  const answer = (response as Message | undefined)?.withId(request.id as Bytes);
+  return { request: excerpt(request.bytes), response: excerpt(answer?.bytes ?? '') };
 }
 
 /** Clients' latest calls. They are recorded only while an operator looks, and their payloads only on request. */
 export class Traffic {
-  readonly calls = new Ring<Omit<CallView, 'hasPayloads'>>(MAX_CALLS);
   series = new Series();
   isCapturing = false;
-  private readonly payloads = new Map<number, Payloads>();
-  private capturedBytes = 0;
+  private readonly all = new CallLog();
+  /** Kept apart, so that a flood of calls that succeed cannot push them out. */
+  private readonly failures = new CallLog();
   private unsubscribe: (() => void) | undefined;
   private timer: Timer;
 
@@ -49,46 +55,41 @@ export class Traffic {
     if (on) {
       this.watch();
     } else {
-      this.payloads.clear();
-      this.capturedBytes = 0;
+      this.all.forgetPayloads();
+      this.failures.forgetPayloads();
     }
   }
 
-  payloadsOf(seq: number): Payloads | undefined {
-    return this.payloads.get(seq);
+  /** Where to look for calls with this outcome, or with any. */
+  callsFor(outcome: Outcome | undefined): Ring<CallRecord> {
+    return (outcome === undefined || outcome === 'ok' ? this.all : this.failures).calls;
   }
 
-  private record({ server, client, principal, outcome, code, duration, request, response }: CallEvent): void {
+  payloadsOf(seq: number): Payloads | undefined {
+    return this.all.payloads.get(seq) ?? this.failures.payloads.get(seq);
+  }
+
+  private record(event: CallEvent): void {
+    const { server, client, principal, duration, request, response } = event;
     const at = Date.now();
-    const seq = this.calls.last + 1;
-    this.calls.push({
-      seq,
+    const outcome = outcomeOf(event);
+    const call: CallRecord = {
+      seq: this.all.calls.last + 1,
       at,
       server,
       client,
       principal,
       method: clipped(request.method),
-      name: subjectOf(request.params),
+      name: nameOf(event) ?? uriOf(event),
       outcome,
-      code,
+      code: event.code ?? rpcCodeOf(event),
       durationMs: duration,
       requestBytes: request.bytes.length,
       responseBytes: response?.bytes.length ?? 0,
-    });
-    this.series.add(at, server, duration, outcome === 'error' || outcome === 'failed');
-    if (this.isCapturing) this.keep(seq, request.bytes, response?.bytes ?? '');
-  }
-
-  private keep(seq: number, ...messages: [string, string]): void {
-    const [request, response] = messages.map((bytes) =>
-      toText(structuredClone(bytes.slice(0, MAX_PAYLOAD_BYTES)) as Bytes),
-    ) as [string, string];
-    this.payloads.set(seq, { request, response });
-    this.capturedBytes += request.length + response.length;
-    for (const [old, kept] of this.payloads) {
-      if (this.capturedBytes <= MAX_CAPTURED_BYTES && old > seq - MAX_CALLS) break;
-      this.payloads.delete(old);
-      this.capturedBytes -= kept.request.length + kept.response.length;
-    }
+    };
+    const payloads = this.isCapturing ? payloadsIn(event) : undefined;
+    this.all.add(call, payloads);
+    if (outcome !== 'ok') this.failures.add(call, payloads);
+    this.series.add(at, server, duration, outcome !== 'ok' && outcome !== 'cancelled');
   }
 }

@@ -3,9 +3,9 @@ import { Call } from '../../routing/call.js';
 import type { Server } from '../../routing/server.js';
 import type { ServerConnection, ServerLease } from '../../routing/work.js';
 import type { Session } from '../../session/session.js';
+import { clipped, nameOf, uriOf } from '../observe/call-facts.js';
 import { wallTime } from './clock.js';
 import type { ConnectionView, LeaseView, ServerState, ServerView, SessionView } from './contract.js';
-import { subjectOf } from './traffic.js';
 
 const MAX_LEASES_SHOWN = 50;
 
@@ -17,8 +17,8 @@ function deadline(reading: number | undefined): number | undefined {
 }
 
 function leaseView({ kind, holder, state, since }: ServerLease): LeaseView {
-  const request = holder instanceof Call ? holder.request : undefined;
-  const work = request && [request.method, subjectOf(request.params)].filter(Boolean).join(' ');
+  const call = holder instanceof Call ? holder : undefined;
+  const work = call && [clipped(call.request.method), nameOf(call) ?? uriOf(call)].filter(Boolean).join(' ');
   return { kind, holder: holder.label, isWaiting: state === 'waiting', since: wallTime(since), work };
 }
 
@@ -27,7 +27,7 @@ export function leasesOf({ work, holds }: ServerConnection): ServerLease[] {
 }
 
 export function connectionView(connection: ServerConnection, memory: Memory | undefined): ConnectionView {
-  const { id, state, closeReason, idleSince, timeline, resource } = connection;
+  const { id, state, isBlank, closeReason, idleSince, timeline, resource } = connection;
   const { server, pid, hasPrivateState } = resource;
   const leases = leasesOf(connection).sort((a, b) => a.since - b.since);
   return {
@@ -38,7 +38,7 @@ export function connectionView(connection: ServerConnection, memory: Memory | un
     pid,
     memoryBytes: memory?.get(pid as number),
     hasPrivateState,
-    evictsAt: state === 'idle' ? deadline(idleSince + server.settings.idleTimeout) : undefined,
+    evictsAt: state === 'idle' && !isBlank ? deadline(idleSince + server.settings.idleTimeout) : undefined,
     leaseCount: leases.length,
     leases: leases.slice(0, MAX_LEASES_SHOWN).map(leaseView),
     timeline: timeline.moments.map(({ at, state }) => ({ at: wallTime(at), state })),

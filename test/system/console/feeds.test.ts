@@ -12,7 +12,7 @@ test('traffic shows calls as they finish, under filters that survive a reload', 
   await a.call('echo');
   await expect(a.call('fail')).rejects.toThrow();
   await b.call('count');
-  await shows(rows('Calls'), /b session \S+ tools\/call count ok .* fail error .* echo ok/);
+  await shows(rows('Calls'), /b session \S+ tools\/call count ok .* fail error -\d+ .* echo ok/);
 
   await page.getByLabel('Filter by outcome').selectOption('ok');
   await page.getByLabel('Filter by server').selectOption('a');
