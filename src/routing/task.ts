@@ -35,7 +35,7 @@ export class Task extends Work {
     route.tasks.get(this.id)?.forget();
     route.tasks.set(this.id, this);
     connection.resource.tasks.set(this.id, this);
-    this.isRunning = true;
+    this.setRunning(true);
     if (token) {
       this.stopFollowing = connection.resource.followProgress(upstreamId, (progress) =>
         route.audience.notification(progress.withToken(token)),
@@ -53,7 +53,7 @@ export class Task extends Work {
   /** Takes note of a status that passed by. */
   observe(state: JsonObject): void {
     if (!this.isRunning || !FINISHED.includes(state.status)) return;
-    this.isRunning = false;
+    this.setRunning(false);
     if (state.status === 'cancelled') {
       this.connection.resource.abandoned(this.route);
       this.release();
@@ -68,7 +68,7 @@ export class Task extends Work {
   /** The result has been fetched, or no longer can be. */
   release(): void {
     const { lease } = this;
-    this.isRunning = false;
+    this.setRunning(false);
     this.lease = undefined;
     this.stopFollowing?.();
     lease?.release();
@@ -97,4 +97,10 @@ export class Task extends Work {
   granted(): void {}
 
   refused(): void {}
+
+  /** A task counts as a call while it runs. */
+  private setRunning(isRunning: boolean): void {
+    if (isRunning !== this.isRunning) this.route.usage?.addCalls(isRunning ? 1 : -1, 0);
+    this.isRunning = isRunning;
+  }
 }

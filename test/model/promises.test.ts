@@ -42,6 +42,8 @@ async function abandon(world) {
   const scopes = [...world.routes.routesOf(world.server).keys()].filter(Boolean).length;
   for (const [what, count] of Object.entries({ ...left, scopes, sessions: sessions.live }))
     world.require(count === 0, 2, `${count} ${what} left`);
+  for (const what of ['sessions', 'calls', 'waitingCalls', 'bytes'])
+    world.require(world.total[what] === 0, 5, `${world.total[what]} ${what} still counted`);
   await world.core.close();
   world.require(vi.getTimerCount() === 0, 2, 'a timer is left');
 }

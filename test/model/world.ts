@@ -1,3 +1,4 @@
+import { Usage } from '../../src/routing/usage.js';
 import { resolveConfig } from '../../src/config/index.js';
 import { LibraryRoutes } from '../../src/library/routes.js';
 import { Core } from '../../src/session/core.js';
@@ -13,6 +14,7 @@ export const SETTINGS = {
   maxQueuedEvents: 5,
 };
 const MAX_DORMANT = 2;
+const NO_LIMITS = { maxWaitingCalls: Infinity, maxBufferedBytes: Infinity };
 const NEVER_RAN = ['ACQUIRE_TIMEOUT', 'STATE_LOST', 'START_FAILED'];
 
 /** A Core on in-memory links, and a record, kept apart from it, of what clients and servers have seen. */
@@ -25,6 +27,9 @@ export class World {
   violations = [];
   /** Per scope: the link with its state, how often it moved on from one, and how often it was told. */
   scopes = new Map(['a', 'b'].map((scope) => [scope, { link: undefined, losses: 0, told: 0, releases: 0 }]));
+  total = new Usage(NO_LIMITS);
+  /** By slot: two clients of one principal, and one of the operator. */
+  #usages = [...Array(2).fill(new Usage(NO_LIMITS, 'ada', this.total)), this.total];
   #slots = [];
   #reloads = 0;
 
@@ -70,7 +75,7 @@ export class World {
       const name = `session ${this.clients.length}`;
       this.#slots[slot] = new SessionClient(
         this,
-        this.core.openSession(this.server, { front: 'model' }),
+        this.core.openSession(this.server, { front: 'model', usage: this.#usages[slot] }),
         name,
       );
       this.clients.push(this.#slots[slot]);

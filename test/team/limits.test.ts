@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ACCEPT } from '../eras/modern-client.js';
@@ -105,6 +106,16 @@ test('a parked call counts as a call, and its retry gets through', async () => {
   await ada.modern().call('echo');
 });
 
+test('a running task counts as a call, and can still be followed and cancelled', async () => {
+  const { ada } = await limited({ perPrincipal: { maxCalls: 1 } });
+  const client = await ada.connect();
+  const { taskId } = (await client.request('tools/call', { name: 'wait', arguments: { name: 'a' }, task: {} })).result.task;
+  await expectRefusal(client.start('echo'), 429, 'maxCalls');
+  expect((await client.request('tasks/get', { taskId })).result.status).toBe('working');
+  await client.request('tasks/cancel', { taskId });
+  await client.call('echo');
+});
+
 test('maxWaitingCalls refuses only a call that would wait', async () => {
   const slow = fixture({ mode: 'shared', maxConcurrency: 1 });
   const servers = { main: slow.config, free: fixture({ mode: 'shared' }).config };
@@ -166,6 +177,18 @@ test('promise 5: bodies count while they are read, and are given back when their
   await his.call('echo', { text });
   unfinished.destroy();
   await expect.poll(async () => (await hers.start('echo', { text }).done).status).toBe(200);
+});
+
+test('promise 5: a reply counts until its client has read it', async () => {
+  const { ada, bob } = await limited({ perPrincipal: { maxBufferedBytes: '1MiB' } });
+  const client = await ada.connect();
+  const body = JSON.stringify(toolCall(1, 'big', { bytes: 24 * KIB * KIB }));
+  const sent = request(client.url, { method: 'POST', headers: { ...client.headers, Accept: 'application/json' } });
+  const [unread] = await once(sent.end(body), 'response');
+  await expectRefusal(client.start('echo'), 429, 'maxBufferedBytes');
+  await (await bob.connect()).call('echo');
+  await once(unread.resume(), 'end');
+  await client.call('echo');
 });
 
 test('running calls count with their bytes, and a large answer still gets through', async () => {

@@ -3,7 +3,7 @@ import { operatorApi } from '../../src/gateway/operator/api.js';
 import { fixture } from '../support/fixture.js';
 import { http } from '../support/http.js';
 import { initialize, rpc, toolCall } from '../support/http-client.js';
-import { inSeconds, oidcGateway, secretOf, tokens } from './team.js';
+import { inSeconds, oidcGateway, secretOf, teamGateway, tokens } from './team.js';
 
 const MODERN = {
   _meta: {
@@ -72,6 +72,7 @@ test('every route refuses no token, an expired one, a wrong audience, another pr
     },
     { method: 'POST', path: '/api/mcp/login', body: { state: 'a', returnTo: gateway.url }, peer: 400 },
     { method: 'GET', path: '/elsewhere', ...NOT_THEIRS },
+    { method: 'GET', path: '/metrics', peer: 403, stranger: 403 },
     ...operatorRoutes().map((route) => ({ ...route, peer: 403, stranger: 403 })),
   ];
   for (const [end, { sessionId }] of Object.entries(sessions)) {
@@ -119,4 +120,17 @@ test('every route refuses no token, an expired one, a wrong audience, another pr
   expect(await sessions['/main'].call('count')).toHaveProperty('content');
   const status = await http(`${gateway.url}/api/status`, { headers: { Authorization: `Bearer ${token}` } });
   expect(status.status).toBe(200);
+});
+
+test('the metrics right opens /metrics and nothing else', async () => {
+  const moorage = { metrics: true, tokens: tokens({ scraper: { metrics: true }, ops: { operator: true } }) };
+  const { gateway } = await teamGateway({ main: fixture().config }, moorage);
+  const statuses = (name: string) =>
+    Promise.all(
+      ['/metrics', '/api/sessions', '/mcp/main'].map(
+        async (path) => (await fetch(gateway.url + path, { headers: { Authorization: `Bearer ${secretOf(name)}` } })).status,
+      ),
+    );
+  expect(await statuses('scraper')).toEqual([200, 403, 404]);
+  expect(await statuses('ops')).toEqual([200, 200, 404]);
 });

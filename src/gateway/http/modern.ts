@@ -91,6 +91,7 @@ function serve(
     era: 'modern',
     canStream: acceptsStream(req),
     pass,
+    usage: account,
   });
   const mismatch = isModern(message) && standardMismatch(headers, message);
   const error = mismatch ? rpcError({ code: HEADER_MISMATCH, message: mismatch }) : malformed(message);

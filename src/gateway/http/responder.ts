@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ListEntry } from '../../list.js';
 import { type Bytes, jsonArray } from '../../message/bytes.js';
-import type { LimitError } from '../../routing/usage.js';
+import type { LimitError, Usage } from '../../routing/usage.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
 import { RETRY_AFTER_SECONDS, statusOf } from '../limits/admission.js';
 import type { OpenResponses, Sweep, Visited } from './open-responses.js';
@@ -26,6 +26,8 @@ export interface ResponseStyle {
   readonly isBatch?: boolean;
   /** The version that a legacy client asked for. */
   readonly session?: { readonly protocolVersion: string };
+  /** Counts what the client has yet to read of a finished response. */
+  readonly usage?: Usage;
   /** For a stream that has no end of its own: the token that it lasts no longer than. */
   readonly pass?: { readonly validUntil: number } | undefined;
 }
@@ -46,6 +48,7 @@ export class HttpResponder implements Responder, Visited {
   private state: 'waiting' | 'streaming' | 'ended' = 'waiting';
   /** Whether nothing has happened since the last sweep. */
   private quiet = false;
+  private unreadBytes = 0;
   private limit: LimitError | undefined;
   private sweep: Sweep | undefined;
   private sweepEntry: ListEntry<Visited> | undefined;
@@ -63,6 +66,8 @@ export class HttpResponder implements Responder, Visited {
       this.state = 'ended';
       this.joinSweep(undefined);
       responses.closed();
+      if (this.unreadBytes > 0) style.usage?.addBytes(-this.unreadBytes);
+      this.unreadBytes = 0;
       if (dropped) this.attachment?.dropped();
     };
     res.on('close', closed);
@@ -125,6 +130,8 @@ export class HttpResponder implements Responder, Visited {
     const { res } = this;
     this.state = 'ended';
     res.end(body, 'latin1');
+    this.unreadBytes = res.writableLength;
+    if (this.unreadBytes > 0) this.style.usage?.addBytes(this.unreadBytes);
     if (res.socket?.writableLength) res.setTimeout(UNREAD_LIMIT_MS, () => res.destroy());
   }
 

@@ -73,6 +73,7 @@ export class StreamableFront {
       canStream: acceptsStream(req),
       isBatch,
       session,
+      usage: visit.account,
     });
     if (opens) {
       res.setHeader('Mcp-Session-Id', session.id);

@@ -10,9 +10,9 @@ export const RETRY_AFTER_SECONDS = '1';
 /** These start no work. */
 const FREE_NOTIFICATIONS = ['notifications/cancelled', 'notifications/initialized'];
 
-/** An answer or a cancellation that has the form of a request. */
+/** A request that answers a question, or follows or cancels a task. */
 function followsUp({ method, params }: Message): boolean {
-  if (method === 'tasks/cancel' || method === 'tasks/update') return true;
+  if (method.startsWith('tasks/')) return true;
   return params.requestState !== undefined || params.inputResponses !== undefined;
 }
 
