@@ -241,7 +241,7 @@ export class Connection<R extends Resource> implements LeasePlace<R> {
     // A holder may release from within `granted`; the loop below then carries on instead of recursing.
     if (this.granting) return;
     this.granting = true;
-    const other = this.hasFreeTurn() && nextAfter(this.lastTenant, this.queue);
+    const other = this.isOpen && this.hasFreeTurn() && nextAfter(this.lastTenant, this.queue);
     if (other) this.grantWaiter(other);
     do this.grantInOrder();
     while (this.isOpen && this.queue.size > 0 && this.hasFreeTurn());

@@ -1,6 +1,6 @@
-import { Usage } from '../../src/routing/usage.js';
 import { resolveConfig } from '../../src/config/index.js';
 import { LibraryRoutes } from '../../src/library/routes.js';
+import { Usage } from '../../src/routing/usage.js';
 import { Core } from '../../src/session/core.js';
 import { MemoryLink } from './link.js';
 import { SessionClient } from './session-client.js';

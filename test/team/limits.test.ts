@@ -109,7 +109,9 @@ test('a parked call counts as a call, and its retry gets through', async () => {
 test('a running task counts as a call, and can still be followed and cancelled', async () => {
   const { ada } = await limited({ perPrincipal: { maxCalls: 1 } });
   const client = await ada.connect();
-  const { taskId } = (await client.request('tools/call', { name: 'wait', arguments: { name: 'a' }, task: {} })).result.task;
+  const { taskId } = (
+    await client.request('tools/call', { name: 'wait', arguments: { name: 'a' }, task: {} })
+  ).result.task;
   await expectRefusal(client.start('echo'), 429, 'maxCalls');
   expect((await client.request('tasks/get', { taskId })).result.status).toBe('working');
   await client.request('tasks/cancel', { taskId });
@@ -183,7 +185,10 @@ test('promise 5: a reply counts until its client has read it', async () => {
   const { ada, bob } = await limited({ perPrincipal: { maxBufferedBytes: '1MiB' } });
   const client = await ada.connect();
   const body = JSON.stringify(toolCall(1, 'big', { bytes: 24 * KIB * KIB }));
-  const sent = request(client.url, { method: 'POST', headers: { ...client.headers, Accept: 'application/json' } });
+  const sent = request(client.url, {
+    method: 'POST',
+    headers: { ...client.headers, Accept: 'application/json' },
+  });
   const [unread] = await once(sent.end(body), 'response');
   await expectRefusal(client.start('echo'), 429, 'maxBufferedBytes');
   await (await bob.connect()).call('echo');

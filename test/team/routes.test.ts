@@ -128,7 +128,9 @@ test('the metrics right opens /metrics and nothing else', async () => {
   const statuses = (name: string) =>
     Promise.all(
       ['/metrics', '/api/sessions', '/mcp/main'].map(
-        async (path) => (await fetch(gateway.url + path, { headers: { Authorization: `Bearer ${secretOf(name)}` } })).status,
+        async (path) =>
+          (await fetch(gateway.url + path, { headers: { Authorization: `Bearer ${secretOf(name)}` } }))
+            .status,
       ),
     );
   expect(await statuses('scraper')).toEqual([200, 403, 404]);
