@@ -1,0 +1,106 @@
+import { randomInt } from 'node:crypto';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Command, InvalidArgumentError } from 'commander';
+import { Campaign, type Conditions, type Plan } from './campaign.js';
+import { Oracle } from './oracle/oracle.js';
+import { Random } from './random.js';
+import { headline, report } from './report.js';
+import { JournalReader, JournalWriter } from './server/journal.js';
+import { RemoteServers } from './server/remote.js';
+import { DaemonSite, GatewaySite } from './site/gateway.js';
+import { LibrarySite } from './site/library.js';
+import { now } from './time.js';
+
+const HTTP_FRONTS = [
+  'streamable',
+  'streamable',
+  'streamless',
+  'modern-http',
+  'modern-http',
+  'old-sse',
+  'browser',
+  'browser',
+] as const;
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a positive whole number.');
+  return Number(text);
+}
+
+const command = new Command('npm run chaos --')
+  .description('Checks the six promises under random faults. Needs Linux. Exits with 1 if one is broken.')
+  .option('--seed <text>', 'decides what clients do, and which faults come (default: a random one)')
+  .option('--seconds <count>', 'how long new clients keep coming', wholeNumber, 60)
+  .option('--rate <count>', 'the most calls a second, on average', wholeNumber, 2000)
+  .option('--keep-going', 'do not stop at the first breach')
+  .option(
+    '--dist <folder>',
+    'the build of Moorage to test',
+    fileURLToPath(new URL('../../../dist', import.meta.url)),
+  )
+  .parse();
+if (process.platform !== 'linux') command.error('error: the run reads /proc, so it needs Linux');
+const options = command.opts<{
+  seed?: string;
+  seconds: number;
+  rate: number;
+  keepGoing?: true;
+  dist: string;
+}>();
+const { seed = `${randomInt(1_000_000)}`, seconds, rate } = options;
+
+const scratch = mkdtempSync(join(tmpdir(), 'moorage-chaos-'));
+const journal = join(scratch, 'journal');
+mkdirSync(journal);
+const oracle = new Oracle(new JournalReader(journal));
+const remote = new RemoteServers(new JournalWriter(journal));
+const grounds = { dist: resolve(options.dist), scratch, journal, remote: await remote.listen() };
+
+const plans: Plan[] = [
+  { site: new GatewaySite('gateway', grounds, [...HTTP_FRONTS, 'connect']), lanes: 8, signals: [] },
+  {
+    site: new GatewaySite('doomed-gateway', grounds, HTTP_FRONTS),
+    lanes: 3,
+    signals: ['sigkill', 'sigterm'],
+  },
+  { site: new DaemonSite('doomed-daemon', grounds), lanes: 2, signals: ['sigkill'] },
+  { site: new LibrarySite('library', grounds), lanes: 3, signals: [] },
+  { site: new LibrarySite('doomed-library', grounds), lanes: 1, signals: ['sigkill'] },
+];
+
+process.on('exit', () => {
+  for (const pid of plans.flatMap(({ site }) => site.processes())) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch {
+      // It ended by itself meanwhile.
+    }
+  }
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+});
+for (const signal of ['SIGINT', 'SIGTERM'] as const)
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+
+const { tally } = oracle;
+const conditions: Conditions = {
+  oracle,
+  remote,
+  milliseconds: seconds * 1000,
+  isAhead: () => oracle.callsMade > (rate * (now() - tally.startedAt)) / 1000,
+  isCalledOff: () => tally.breaches.size > 0 && !options.keepGoing,
+};
+
+console.log(`Seed ${seed}, for ${seconds} s`);
+setInterval(() => console.log(headline(tally)), 60_000);
+await Promise.all(
+  plans.map((plan) =>
+    new Campaign(plan, new Random(seed).fork(plan.site.name), conditions)
+      .run()
+      .catch((error) => oracle.breach(1, `The run could not go on at ${plan.site.name}: ${error.stack}`)),
+  ),
+);
+oracle.catchUp();
+process.stdout.write(`${report(tally)}\n`, () => process.exit(tally.breaches.size > 0 ? 1 : 0));

@@ -1,0 +1,76 @@
+import { SETTINGS } from '../servers.js';
+import type { Call, Failure, Fault, Story } from './facts.js';
+
+/** How long Moorage may take to notice a death, on a busy machine. Until then it can send calls that way. */
+export const NOTICE_MS = 3000;
+
+export const overlaps = (call: Call, fault: Fault, after = 0): boolean =>
+  call.startedAt <= fault.until + after && call.endedAt >= fault.from;
+
+const isAfter = (call: Call, fault: Fault): boolean => call.endedAt >= fault.from;
+
+/** A call that ran names its process or session. One that did not may have been on its way there. */
+const diedWith = (call: Call, fault: Fault): boolean =>
+  call.run ? call.run.peer === fault.peer : overlaps(call, fault, NOTICE_MS);
+
+/** A page's session does not outlive a process of its own. */
+const endsPage = (call: Call, fault: Fault, { code }: Failure): boolean =>
+  call.who.front === 'browser' &&
+  call.who.server.mode === 'isolated' &&
+  isAfter(call, fault) &&
+  (code === 'SESSION_ENDED' || code === 'GONE');
+
+/** Whether enough was sent to the client while it was not reading to fill its backlog. */
+export function overflowed({ calls }: Story, fault: Fault): boolean {
+  const events = calls.filter((call) => overlaps(call, fault)).reduce((sum, { steps }) => sum + steps + 2, 0);
+  return events > SETTINGS.maxQueuedEvents;
+}
+
+const tookTooLong = ({ startedAt, endedAt }: Call): boolean =>
+  endedAt - startedAt >= SETTINGS.callTimeout - 5;
+
+type Excuse = (call: Call, fault: Fault, failure: Failure, story: Story) => boolean;
+
+/**
+ * The failures that each fault may cause, from docs/promises.md. A fault that is not here may cause none.
+ * Only faults at the call's own site, server, tenant and client are asked. `STATE_LOST` is judged in state.ts.
+ */
+const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
+  hang: (call, _, { code }) => code === 'CALL_TIMEOUT' && call.act === 'hang' && tookTooLong(call),
+  sever: (call, _, { code }) => code === 'CONNECTION_LOST' && call.act === 'sever',
+  'http-500': (call, _, { code }) => code === 'HTTP_ERROR' && call.act === 'http-500',
+  crash: (call, fault, failure) =>
+    (failure.code === (call.who.server.isRemote ? 'CONNECTION_LOST' : 'SERVER_EXITED') &&
+      diedWith(call, fault)) ||
+    endsPage(call, fault, failure),
+  kill: (call, fault, failure) =>
+    (failure.code === 'CLOSED' && overlaps(call, fault)) || endsPage(call, fault, failure),
+  'end-session': (call, fault, { code }) => ['SESSION_ENDED', 'GONE'].includes(code) && isAfter(call, fault),
+  sigkill: (call, fault, { code }) =>
+    call.who.front === 'connect'
+      ? code === 'CONNECTION_LOST' && overlaps(call, fault, NOTICE_MS)
+      : code === 'BROKEN' && isAfter(call, fault),
+  // A drain lets every call that has begun finish.
+  sigterm: (call, fault, { code }) =>
+    ['CLOSED', 'SESSION_ENDED', 'GONE', 'BROKEN'].includes(code) && isAfter(call, fault) && !call.run,
+  away: (call, fault, { code }) =>
+    call.who.front === 'browser' && code === 'GONE'
+      ? isAfter(call, fault)
+      : ['SESSION_ENDED', 'MESSAGE_DROPPED'].includes(code) && overlaps(call, fault),
+  blip: (call, fault, { code }, story) =>
+    code === 'MESSAGE_DROPPED' && overlaps(call, fault) && overflowed(story, fault),
+  // The server of a client that does not read is held back, and its calls' time runs on.
+  stall: (call, fault, { code }, story) =>
+    (code === 'MESSAGE_DROPPED' || (code === 'CALL_TIMEOUT' && tookTooLong(call))) &&
+    overlaps(call, fault) &&
+    overflowed(story, fault),
+};
+
+export function excuseFor(
+  call: Call,
+  failure: Failure,
+  faults: readonly Fault[],
+  story: Story,
+): Fault | undefined {
+  return faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
+}
