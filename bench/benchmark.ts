@@ -8,6 +8,8 @@ export interface Options {
   readonly warmup: number | undefined;
   /** Names of the contenders to run. */
   readonly contenders: readonly string[];
+  /** Matches the names of the wide suite's cells to run. */
+  readonly cells: RegExp;
   /** Node flags for Moorage's own process. */
   readonly moorageFlags: readonly string[];
 }

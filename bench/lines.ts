@@ -28,3 +28,33 @@ export function lineBatcher(output: Writable): (line: string) => void {
     batch += `${line}\n`;
   };
 }
+
+export type Part = string | Buffer;
+
+/** Like `lineBatcher`, for text mixed with bytes that must not be copied. */
+export function partBatcher(output: Writable): (...parts: Part[]) => void {
+  let text = '';
+  let isDue = false;
+  const flush = (): void => {
+    if (text !== '') output.write(text);
+    text = '';
+    isDue = false;
+    output.uncork();
+  };
+  return (...parts) => {
+    if (!isDue) {
+      isDue = true;
+      output.cork();
+      setImmediate(flush);
+    }
+    for (const part of parts) {
+      if (typeof part === 'string') {
+        text += part;
+      } else {
+        if (text !== '') output.write(text);
+        text = '';
+        output.write(part);
+      }
+    }
+  };
+}

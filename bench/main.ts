@@ -12,6 +12,7 @@ import { observedSuite } from './suites/observed.js';
 import { remoteSuite } from './suites/remote.js';
 import { stallSuite } from './suites/stall.js';
 import { temporalSuite } from './suites/temporal.js';
+import { wideSuite } from './suites/wide.js';
 import { stopAll } from './system/program.js';
 import type { Verdict } from './targets.js';
 
@@ -27,6 +28,7 @@ const benchmarks = [
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,
+  ...wideSuite,
 ];
 const { selected, options } = parseOptions(benchmarks);
 

@@ -5,6 +5,7 @@ interface Flags {
   suite: string[];
   workload: string[];
   contender: string[];
+  cell?: RegExp;
   rounds: number;
   seconds: number;
   warmup?: number;
@@ -24,6 +25,11 @@ export function parseOptions(benchmarks: readonly Benchmark[]): { selected: Benc
     .addOption(pick('suite', (benchmark) => benchmark.suite))
     .addOption(pick('workload', (benchmark) => benchmark.workload))
     .addOption(pick('contender', (benchmark) => benchmark.contenders))
+    .option(
+      '--cell <pattern>',
+      'cells of the wide suite to run, as in "10 MB.*up"',
+      (text) => new RegExp(text),
+    )
     .option('--rounds <count>', 'rounds for each contender', count, 5)
     .option('--seconds <seconds>', 'length of a round', duration, 0.75)
     .option('--warmup <seconds>', "load before the first round (default: each benchmark's own)", duration)
@@ -31,7 +37,16 @@ export function parseOptions(benchmarks: readonly Benchmark[]): { selected: Benc
     .parse();
   if (process.platform !== 'linux') command.error('error: the benchmark reads /proc, so it needs Linux');
 
-  const { suite, workload, contender, rounds, seconds, warmup, nodeFlag = [] } = command.opts<Flags>();
+  const {
+    suite,
+    workload,
+    contender,
+    cell: cells = /./,
+    rounds,
+    seconds,
+    warmup,
+    nodeFlag = [],
+  } = command.opts<Flags>();
   const selected = benchmarks.filter(
     (benchmark) =>
       suite.includes(benchmark.suite) &&
@@ -39,7 +54,10 @@ export function parseOptions(benchmarks: readonly Benchmark[]): { selected: Benc
       benchmark.contenders.some((name) => contender.includes(name)),
   );
   if (selected.length === 0) command.error('error: no benchmark has that suite, workload and contender');
-  return { selected, options: { rounds, seconds, warmup, contenders: contender, moorageFlags: nodeFlag } };
+  return {
+    selected,
+    options: { rounds, seconds, warmup, contenders: contender, cells, moorageFlags: nodeFlag },
+  };
 }
 
 function duration(text: string): number {

@@ -17,7 +17,7 @@ export interface Request {
 const serverInfo = { name: 'echo', version: '1.0.0' };
 const capabilities = { tools: {} };
 const tools = ['echo', 'flood'].map((name) => ({ name, inputSchema: { type: 'object' } }));
-const cacheable = { resultType: 'complete', ttlMs: 60_000, cacheScope: 'public' };
+export const cacheable = { resultType: 'complete', ttlMs: 60_000, cacheScope: 'public' };
 
 export const isModern = ({ params }: Request): boolean => params?._meta?.[VERSION_KEY] !== undefined;
 

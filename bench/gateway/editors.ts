@@ -8,9 +8,10 @@ import { projectFile } from '../system/paths.js';
 import { commandLine, proportionalMib, treeOf } from '../system/procfs.js';
 import type { Program } from '../system/program.js';
 import { messagesOf, resultOf } from './answers.js';
-import type { Gateway, ServerEntry } from './gateways.js';
+import type { Gateway } from './gateways.js';
 import type { Endpoint } from './http-connection.js';
 import { launch } from './launch.js';
+import type { ServerEntry } from './server-entry.js';
 import { openSession, postOnce } from './session.js';
 
 const SCRIPT = projectFile('node_modules/@modelcontextprotocol/server-everything/dist/index.js');

@@ -7,13 +7,7 @@ import type { Era } from '../echo/handshake.js';
 import { echoServerOf } from '../echo/tools.js';
 import { benchFile, projectFile, scratchFolder } from '../system/paths.js';
 import { peerFile } from './peers.js';
-
-/** A stdio server's config entry. Peers take only the command and its arguments. */
-export interface ServerEntry {
-  readonly command: string;
-  readonly args: readonly string[];
-  readonly warm?: number;
-}
+import { type ServerEntry, serverNames } from './server-entry.js';
 
 /** How to run a gateway in front of the echo server. It prints its URL when it is ready. */
 export interface Gateway extends Pick<Contender, 'name' | 'role'> {
@@ -43,42 +37,48 @@ function serverCommand(era: Era, server: ServerEntry | undefined): string[] {
   return [command, ...args];
 }
 
-export const bareRelay: Gateway = {
+export const bareRelayOf = (mode: 'isolated' | 'shared'): Gateway => ({
   name: 'bare-relay',
   role: 'limit',
-  command: () => ({ nodeArgs: [benchFile('gateway/relay.js')] }),
-};
+  command: (_era, _options, server = echoServerOf('dual')) => ({
+    nodeArgs: [benchFile('gateway/relay.js'), mode, JSON.stringify(server)],
+  }),
+});
 
-/** One server process for each session. */
-export const supergateway: Gateway = {
+/** One server process for each session of Streamable HTTP. */
+export const supergatewayOf = (front: 'streamableHttp' | 'sse'): Gateway => ({
   name: 'supergateway',
   role: 'peer',
   command: (era, _options, server) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('supergateway/dist/index.js'),
-      ...['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none'],
+      ...['--outputTransport', front, '--stateful', '--logLevel', 'none'],
       ...['--stdio', `exec ${serverCommand(era, server).map(shellQuote).join(' ')}`],
     ],
     env: { NODE_ENV: 'production' },
   }),
-};
+});
 
 /** One server process for all sessions. It is spared the work of resumption and, for a legacy client, of the modern era. */
-export const mcpProxy: Gateway = {
+export const mcpProxyOf = (front: 'stream' | 'sse'): Gateway => ({
   name: 'mcp-proxy',
   role: 'peer',
   command: (era, _options, server) => ({
     nodeArgs: [
       ...onLoopback,
       peerFile('mcp-proxy/dist/bin/mcp-proxy.mjs'),
-      ...['--host', '127.0.0.1', '--server', 'stream', '--no-eventStore'],
+      ...['--host', '127.0.0.1', '--server', front, '--no-eventStore'],
       ...(era === 'modern' ? ['--upstreamProtocol', 'auto'] : ['--no-modern']),
       ...['--', ...serverCommand(era, server)],
     ],
     env: { NODE_ENV: 'production' },
   }),
-};
+});
+
+export const bareRelay = bareRelayOf('shared');
+export const supergateway = supergatewayOf('streamableHttp');
+export const mcpProxy = mcpProxyOf('stream');
 
 /** Default settings, so with authentication. */
 export function moorage(
@@ -95,13 +95,9 @@ export function moorage(
       const home = scratchFolder();
       const config = join(home, 'config.json');
       const token = randomUUID();
-      writeFileSync(
-        config,
-        JSON.stringify({
-          mcpServers: { echo: { ...(server ?? echoServerOf(serverEra(era))), mode } },
-          moorage: team?.settings,
-        }),
-      );
+      const { copies = 1, ...entry }: ServerEntry = server ?? echoServerOf(serverEra(era));
+      const servers = serverNames({ copies }).map((serverName) => [serverName, { ...entry, mode }]);
+      writeFileSync(config, JSON.stringify({ mcpServers: Object.fromEntries(servers) }));
       return {
         nodeArgs: [
           ...moorageFlags,

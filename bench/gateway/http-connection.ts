@@ -1,9 +1,12 @@
 import { connect, type Socket } from 'node:net';
+import type { Part } from '../lines.js';
 import { type HttpResponse, ResponseParser } from './response-parser.js';
 
 export interface Endpoint {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
+  /** In place of POST. */
+  readonly method?: string;
 }
 
 /** Every socket reads into this one buffer, and its parser copies what it keeps. */
@@ -17,9 +20,9 @@ export class HttpConnection {
   #waiter: { resolve(response: HttpResponse): void; reject(error: unknown): void } | undefined;
   #failure: unknown;
 
-  constructor({ url, headers }: Endpoint) {
+  constructor({ url, headers, method = 'POST' }: Endpoint) {
     this.#requestHead = [
-      `POST ${url.pathname} HTTP/1.1`,
+      `${method} ${url.pathname}${url.search} HTTP/1.1`,
       `Host: ${url.host}`,
       'Accept: application/json, text/event-stream',
       'Content-Type: application/json',
@@ -38,11 +41,16 @@ export class HttpConnection {
 
   /** The response's body is valid until the next POST. */
   post(body: string): Promise<HttpResponse> {
-    return new Promise((resolve, reject) => {
-      if (this.#failure) throw this.#failure;
-      this.#waiter = { resolve, reject };
-      this.#socket.write(`${this.#requestHead}${Buffer.byteLength(body)}\r\n\r\n${body}`);
-    });
+    this.#socket.write(`${this.#requestHead}${Buffer.byteLength(body)}\r\n\r\n${body}`);
+    return this.#response();
+  }
+
+  postParts(body: readonly Part[]): Promise<HttpResponse> {
+    const length = body.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+    this.#socket.cork();
+    for (const part of [`${this.#requestHead}${length}\r\n\r\n`, ...body]) this.#socket.write(part);
+    this.#socket.uncork();
+    return this.#response();
   }
 
   stopReading(): void {
@@ -55,6 +63,13 @@ export class HttpConnection {
 
   close(): void {
     this.#socket.destroy();
+  }
+
+  #response(): Promise<HttpResponse> {
+    return new Promise((resolve, reject) => {
+      if (this.#failure) throw this.#failure;
+      this.#waiter = { resolve, reject };
+    });
   }
 
   #receive(bytes: Buffer): true {

@@ -3,10 +3,11 @@ import type { Era } from '../echo/handshake.js';
 import { benchFile } from '../system/paths.js';
 import { listensOnLoopbackOnly } from '../system/procfs.js';
 import { Program } from '../system/program.js';
-import type { Gateway, ServerEntry } from './gateways.js';
+import type { Gateway } from './gateways.js';
 import type { Endpoint } from './http-connection.js';
+import type { ServerEntry } from './server-entry.js';
 
-const LIFELINE = ['--import', benchFile('gateway/preload-lifeline.js')];
+export const LIFELINE = ['--import', benchFile('gateway/preload-lifeline.js')];
 const READY_URL = /http:\/\/127\.0\.0\.1:\d+\/mcp(\/\w+)?/;
 
 export async function launch(

@@ -1,51 +1,56 @@
-// The limit for a gateway on node:http: swap the id and forward to one echo server. No sessions, auth or checks.
-import { spawn } from 'node:child_process';
-import { createServer, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { echoServerOf } from '../echo/tools.js';
-import { lineBatcher, readLines } from '../lines.js';
+// The limit for a gateway on node:http: swap the id and forward. No auth or checks. Its arguments are a mode and a server.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { partBatcher } from '../lines.js';
+import { BareLink, type Receiver, readJson, type Sent, serve } from './bare-link.js';
+import { type ServerEntry, serverNames } from './server-entry.js';
 
-const ID_KEY = Buffer.from('"id":');
+const isIsolated = process.argv[2] === 'isolated';
+const server: ServerEntry = JSON.parse(process.argv[3] ?? '');
+/** By session if isolated, else by server. */
+const links = new Map(isIsolated ? [] : serverNames(server).map((name) => [name, new BareLink(server)]));
+let lastSession = 0;
 
-const { command, args } = echoServerOf('dual');
-const child = spawn(command, args, { stdio: ['pipe', 'pipe', 'inherit'] });
-const send = lineBatcher(child.stdin);
-const pending = new Map<number, { clientId: unknown; response: ServerResponse }>();
-let lastId = 0;
+const sessionOf = (request: IncomingMessage): string => request.headers['mcp-session-id'] as string;
 
-function forward(message: { id?: unknown }, response: ServerResponse): void {
-  if (message.id === undefined) {
-    response.writeHead(202, { 'content-length': 0 }).end();
-  } else {
-    pending.set(++lastId, { clientId: message.id, response });
-    message.id = lastId;
+function linkFor({ method, params }: Sent, request: IncomingMessage, response: ServerResponse): BareLink {
+  let key = isIsolated ? sessionOf(request) : 'echo';
+  if (isIsolated && method === 'initialize') {
+    key = `${++lastSession}`;
+    links.set(key, new BareLink(server));
+    response.setHeader('mcp-session-id', key);
+  } else if (server.copies && params?.name) {
+    [key, params.name] = params.name.split('__') as [string, string];
   }
-  send(JSON.stringify(message));
+  return links.get(key) as BareLink;
 }
 
-// The echo server writes the id last.
-readLines(child.stdout, (line) => {
-  const idStart = line.lastIndexOf(ID_KEY) + ID_KEY.length;
-  const id = Number.parseInt(line.toString('latin1', idStart), 10);
-  const call = pending.get(id);
-  if (!call) return;
-  pending.delete(id);
-  const tail = `${JSON.stringify(call.clientId)}}`;
-  const length = idStart + Buffer.byteLength(tail);
-  call.response.writeHead(200, { 'content-type': 'application/json', 'content-length': length }).cork();
-  call.response.write(line.subarray(0, idStart));
-  call.response.end(tail);
-});
+function asJson(response: ServerResponse): Receiver {
+  return (head, tail) => {
+    const length = head.length + Buffer.byteLength(tail);
+    response.writeHead(200, { 'content-type': 'application/json', 'content-length': length }).cork();
+    response.write(head);
+    response.end(tail);
+  };
+}
 
-const server = createServer((request, response) => {
-  let body = '';
-  request.setEncoding('utf8');
-  request.on('data', (text: string) => {
-    body += text;
+function asStream(response: ServerResponse): Receiver {
+  const send = partBatcher(response.writeHead(200, { 'content-type': 'text/event-stream' }));
+  return (head, tail) => {
+    send(`data: ${head}${tail}\n\n`);
+    if (tail) setImmediate(() => response.end());
+  };
+}
+
+serve((request, response) => {
+  if (request.method === 'DELETE') {
+    links.get(sessionOf(request))?.close();
+    links.delete(sessionOf(request));
+    response.writeHead(204).end();
+    return;
+  }
+  readJson<Sent>(request, (message) => {
+    const respond = message.params?._meta?.progressToken === undefined ? asJson : asStream;
+    if (message.id === undefined) response.writeHead(202, { 'content-length': 0 }).end();
+    linkFor(message, request, response).forward(message, respond(response));
   });
-  request.on('end', () => forward(JSON.parse(body), response));
-});
-
-server.listen(0, '127.0.0.1', () => {
-  console.log(`http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`);
 });

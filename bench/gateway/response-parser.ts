@@ -55,7 +55,7 @@ export class ResponseParser {
     const end = received.indexOf(HEAD_END);
     if (end === -1) return undefined;
     const head = received.toString('latin1', 0, end);
-    const length = CONTENT_LENGTH.exec(head)?.[1];
+    const length = head.startsWith('HTTP/1.1 204') ? '0' : CONTENT_LENGTH.exec(head)?.[1];
     if (length === undefined && !CHUNKED.test(head)) throw new Error(`a response has no length:\n${head}`);
     this.#contentLength = length === undefined ? undefined : Number(length);
     this.#cursor = end + HEAD_END.length;

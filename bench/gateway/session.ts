@@ -31,14 +31,18 @@ export async function openSession(gateway: Endpoint): Promise<Endpoint> {
 
 /** Discovers the server and lists its tools. Returns the endpoint with the headers of a modern call to `tool`. */
 export async function openModern(gateway: Endpoint, tool: string): Promise<Endpoint> {
-  const endpointFor = (method: string, more = {}): Endpoint => ({
-    url: gateway.url,
-    headers: { ...gateway.headers, 'MCP-Protocol-Version': MODERN_VERSION, 'Mcp-Method': method, ...more },
-  });
   for (const method of ['server/discover', 'tools/list']) {
-    await request(endpointFor(method), method, { _meta: modernMeta });
+    await request(modernEndpoint(gateway, method), method, { _meta: modernMeta });
   }
-  return endpointFor('tools/call', { 'Mcp-Name': tool });
+  return modernEndpoint(gateway, 'tools/call', tool);
+}
+
+export function modernEndpoint({ url, headers }: Endpoint, method: string, tool?: string): Endpoint {
+  const named = tool && { 'Mcp-Name': tool };
+  return {
+    url,
+    headers: { ...headers, 'MCP-Protocol-Version': MODERN_VERSION, 'Mcp-Method': method, ...named },
+  };
 }
 
 async function request(endpoint: Endpoint, method: string, params: object): Promise<HttpResponse> {

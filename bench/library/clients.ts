@@ -16,7 +16,8 @@ export interface ClientLibrary extends Pick<Contender, 'name' | 'role'> {
 }
 
 interface Pool {
-  callTool(server: string, name: string, args: object): Promise<unknown>;
+  callTool(server: string, name: string, args: object, options?: object): Promise<unknown>;
+  listTools(server: string): Promise<unknown[]>;
   transport(server: string): Transport;
   close(): Promise<void>;
 }
@@ -38,7 +39,7 @@ export async function connectSdkV1(transport: Transport): Promise<EchoClient> {
   return fromSdk(client);
 }
 
-async function openPool(echo: object): Promise<Pool> {
+export async function openPool(echo: object): Promise<Pool> {
   const { createPool } = await import(projectFile('dist/index.js'));
   return createPool({ mcpServers: { echo } });
 }

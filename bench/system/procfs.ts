@@ -1,7 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
-/** Linux's USER_HZ. */
-const TICKS_PER_SECOND = 100;
 const TCP_LISTEN = '0A';
 /** 127.0.0.1, as /proc/net/tcp writes it. */
 const LOOPBACK = '0100007F';
@@ -10,9 +8,10 @@ const read = (pid: number, file: string): string => readFileSync(`/proc/${pid}/$
 
 /** User and system time of all the threads of a process, without its children. */
 export function cpuSeconds(pid: number): number {
-  const stat = read(pid, 'stat');
-  const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+  // The scheduler counts nanoseconds. The ticks in `stat` are too coarse for a short round.
+  const ofThread = (thread: string): number =>
+    Number(readIfAlive(pid, `task/${thread}/schedstat`).split(' ')[0]);
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + ofThread(thread), 0) / 1e9;
 }
 
 /** The most resident memory that a process has ever had. */

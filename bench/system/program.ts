@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface, type Interface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
 
 const PATIENCE_SECONDS = 60;
 const STOP_TIMEOUT_MS = 10_000;
@@ -16,7 +17,7 @@ export async function stopAll(): Promise<void> {
 /** A Node process that exits when its stdin closes, so that it cannot outlive the benchmark. */
 export class Program {
   readonly #child: ChildProcessWithoutNullStreams;
-  readonly #stdout: Interface;
+  #lines: Interface | undefined;
   readonly #exited: Promise<string>;
   #stderr = '';
 
@@ -27,7 +28,6 @@ export class Program {
   ) {
     // Detached, so that Ctrl-C reaches the benchmark alone and every stop takes the same path.
     this.#child = spawn(process.execPath, nodeArgs, { env: { ...process.env, ...env }, detached: true });
-    this.#stdout = createInterface({ input: this.#child.stdout });
     this.#child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL);
     });
@@ -44,26 +44,37 @@ export class Program {
     return this.#child.pid as number;
   }
 
+  get stdin(): Writable {
+    return this.#child.stdin;
+  }
+
+  /** For a caller that reads it as bytes, in place of `read`. */
+  get stdout(): Readable {
+    return this.#child.stdout;
+  }
+
   send(line: string): void {
     this.#child.stdin.write(`${line}\n`);
   }
 
   /** The next text on stdout that matches. */
   read(pattern: RegExp): Promise<string> {
+    this.#lines ??= createInterface({ input: this.stdout });
+    const lines = this.#lines;
     return new Promise((resolve) => {
       const onLine = (line: string): void => {
         const match = pattern.exec(line);
         if (!match) return;
-        this.#stdout.off('line', onLine);
+        lines.off('line', onLine);
         resolve(match[0]);
       };
-      this.#stdout.on('line', onLine);
+      lines.on('line', onLine);
     });
   }
 
   /** Awaits work that depends on this program. A failure, a hang or an exit rejects with its name and stderr. */
-  async watch<T>(work: Promise<T>, expectedSeconds = 0): Promise<T> {
-    const seconds = expectedSeconds + PATIENCE_SECONDS;
+  async watch<T>(work: Promise<T>, expectedSeconds = 0, patience = PATIENCE_SECONDS): Promise<T> {
+    const seconds = expectedSeconds + patience;
     let timer: NodeJS.Timeout | undefined;
     const trouble = new Promise<never>((_, reject) => {
       timer = setTimeout(() => reject(new Error(`not done after ${seconds} s`)), seconds * 1000);

@@ -1,0 +1,93 @@
+import type { Options } from '../benchmark.js';
+import { cpuSeconds } from '../system/procfs.js';
+import { type Cell, smallCell } from './cells.js';
+import type { Entrant, Running } from './entrant.js';
+
+/** Microseconds for one call: of the contender's CPU, and of the clock. */
+export interface Cost {
+  readonly cpu: number;
+  readonly elapsed: number;
+}
+
+export interface Measure extends Pick<Entrant, 'name' | 'role'> {
+  readonly cell: Cell;
+  /** Undefined for a peer that refused the work, got it wrong or hung. */
+  readonly cost: Cost | undefined;
+}
+
+/** The peers more than double their speed over about this many calls. */
+const WARMUP_CALLS = 5000;
+const WARMUP_SECONDS = 3;
+/** A cell gets this share of `--seconds`, and goes on for `MIN_CALLS` unless that takes longer than all of it. */
+const ROUND_SHARE = 1 / 5;
+const MIN_CALLS = 3;
+const PEER_PATIENCE_SECONDS = 10;
+
+async function warmUp({ prepare }: Running, limit: number): Promise<void> {
+  const { round, finish } = await prepare(smallCell);
+  const end = performance.now() + limit * 1000;
+  for (let calls = 0; calls < WARMUP_CALLS && performance.now() < end; ) calls += (await round(0.1)).calls;
+  await finish?.();
+}
+
+async function costOf({ programs, prepare }: Running, cell: Cell, seconds: number): Promise<Cost> {
+  const { round, finish } = await prepare(cell);
+  const cpuNow = (): number => programs.reduce((sum, { pid }) => sum + cpuSeconds(pid), 0);
+  const timed = async (length: number, minCalls: number): Promise<Cost> => {
+    const before = cpuNow();
+    let [calls, elapsed] = [0, 0];
+    do {
+      const done = await round(length);
+      calls += done.calls;
+      elapsed += done.seconds;
+    } while (calls < minCalls && elapsed < seconds);
+    return { cpu: ((cpuNow() - before) * 1e6) / calls, elapsed: (elapsed * 1e6) / calls };
+  };
+  try {
+    const first = await timed((seconds * ROUND_SHARE) / 3, 1);
+    // The first round warms up, unless one call is so slow that it makes no difference.
+    return first.elapsed > seconds * 1e6 ? first : await timed(seconds * ROUND_SHARE, MIN_CALLS);
+  } finally {
+    await finish?.();
+  }
+}
+
+async function stop(running: Running | undefined): Promise<void> {
+  for (const program of running?.programs ?? []) await program.stop();
+}
+
+/** The contenders take turns at each cell. A failure of Moorage or of a bare relay rejects. */
+export async function measure(
+  entrants: readonly Entrant[],
+  cells: readonly Cell[],
+  options: Options,
+): Promise<Measure[]> {
+  const started = new Map<Entrant, Running>();
+  const measures: Measure[] = [];
+  for (const cell of cells) {
+    for (const entrant of entrants.filter((candidate) => candidate.takes?.(cell) ?? true)) {
+      const { name, role } = entrant;
+      const running = started.get(entrant) ?? (await entrant.start(options));
+      const [program] = running.programs;
+      // Small calls warm nothing that the cells of megabytes run.
+      if (!started.has(entrant) && cell.grownFrom?.factor !== 100)
+        await program.watch(warmUp(running, options.warmup ?? WARMUP_SECONDS));
+      started.set(entrant, running);
+      const patience = role === 'peer' && (cell.up || cell.progress) ? PEER_PATIENCE_SECONDS : undefined;
+      const cost = await program
+        .watch(costOf(running, cell, options.seconds), options.seconds, patience)
+        .catch(async (error: Error) => {
+          if (role !== 'peer') throw error;
+          console.error(
+            `${name} fails "${cell.name}": ${`${error.cause}`.replace(/\s+/g, ' ').slice(0, 100)}`,
+          );
+          started.delete(entrant);
+          await stop(running);
+          return undefined;
+        });
+      measures.push({ name, role, cell, cost });
+    }
+  }
+  await Promise.all([...started.values()].map(stop));
+  return measures;
+}
