@@ -93,7 +93,9 @@ export class SharedStream {
     const failure = await this.read(signal).catch((error: unknown) => error);
     if (signal.aborted) return;
     if (performance.now() - openedAt > LONGEST_RETRY_MS) this.failures = 0;
-    const isFinal = failure instanceof HttpError && FINAL_STATUSES.includes(failure.status);
+    const isFinal =
+      failure instanceof MoorageError &&
+      (failure instanceof HttpError ? FINAL_STATUSES.includes(failure.status) : failure.code === 'FORBIDDEN');
     const delay = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS);
     this.reopen(delay * (0.5 + Math.random() / 2));
     for (const seat of [...this.seats.values()]) {

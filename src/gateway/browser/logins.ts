@@ -95,7 +95,7 @@ export class Logins {
         `Server "${server}" needs a login. Run "moorage login" for it`,
       );
     const state = new URL(url).searchParams.get('state') as string;
-    if (this.open.size >= MAX_LOGINS) this.take(this.open.keys().next().value as string);
+    if (this.open.size >= MAX_LOGINS) this.makeRoom(principal);
     this.open.set(state, {
       finish,
       principal,
@@ -108,6 +108,13 @@ export class Logins {
     if (this.challenges.get(session) !== challenge) return;
     this.challenges.delete(session);
     session.tell('auth_settled', {});
+  }
+
+  /** A principal pushes out its own oldest login before anyone else's. */
+  private makeRoom(principal: string | undefined): void {
+    const all = [...this.open];
+    const [state] = all.find(([, login]) => login.principal === principal) ?? (all[0] as [string, Login]);
+    this.take(state);
   }
 
   private take(state: string): Login | undefined {
