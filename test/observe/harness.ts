@@ -1,14 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { TOKEN } from '../support/gateway.js';
-import { http } from '../support/http.js';
 
 export const TRACE_ID = '0af7651916cd43dd8448eb211c80319c';
 export const PARENT_ID = '00f067aa0ba902b7';
 export const TRACEPARENT = `00-${TRACE_ID}-${PARENT_ID}-01`;
 
-export const get = (url: string, token = TOKEN) =>
-  http(url, { headers: { Authorization: `Bearer ${token}` } });
+export async function get(url: string, token = TOKEN) {
+  const response = await fetch(url, { headers: { Authorization: `Bearer ${token}` } });
+  return { status: response.status, text: await response.text() };
+}
 
 export const parseLines = (text: string) =>
   text
