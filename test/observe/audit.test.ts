@@ -131,3 +131,14 @@ test('promise 5: lines that could not be written by the end are reported', async
   await site.gateway.close();
   expect(site.eventsOf('audit.dropped')).toMatchObject([{ count: 2 }]);
 });
+
+test('--audit-log stdout', async () => {
+  const daemon = await startDaemon(['--audit-log', 'stdout', '--', process.execPath, FIXTURE]);
+  await (await daemon.connect('/mcp')).call('echo');
+  daemon.child.kill('SIGTERM');
+  const { stdout } = await daemon.exited;
+  expect(parseLines(stdout.slice(stdout.indexOf('{"format"')))).toMatchObject([
+    { method: 'initialize' },
+    { name: 'echo' },
+  ]);
+});

@@ -52,7 +52,9 @@ test('a log whose reader has left does not stop the daemon', async () => {
 
 test("a server's secret is masked, whichever way it reaches the log", async () => {
   const site = await gatewayWithFixture({ mode: 'shared', env: { API_KEY: 'sk-very-secret' } });
-  const [client] = [await site.connect(), await site.connect()];
+  const client = await site.connect();
+  // With two users of the process, nobody can be given its log message.
+  await (await site.connect()).call('echo');
   const stray = '{"jsonrpc":"2.0","id":"stray","result":{"key":"sk-very-secret"}}\n';
   await client.call('raw', {
     pieces: ['sk-very-secret\n', stray, '{"jsonrpc":"2.0","id":$ID,"result":{}}\n'],

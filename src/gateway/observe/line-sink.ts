@@ -24,7 +24,9 @@ export class LineSink {
   private waiting = '';
   private waitingBytes = 0;
   private writing = Buffer.alloc(0);
+  /** Dropped since the last of `waiting`, and the count in the line that ends `writing`. */
   private gap = 0;
+  private gapInWrite = 0;
   private isBusy = false;
   private isInWrite = false;
   private isTroubled = false;
@@ -70,9 +72,11 @@ export class LineSink {
     return this.abandon();
   }
 
+  /** A write that is still under way counts as lost. */
   private abandon(): number {
-    const left = `${this.isInWrite ? '' : this.writing}${this.waiting}`.split('\n').length - 1;
-    const untold = left + this.gap;
+    const gapInWrite = this.writing.length > 0 ? this.gapInWrite : 0;
+    const left = `${this.writing}${this.waiting}`.split('\n').length - 1 - Math.sign(gapInWrite);
+    const untold = left + gapInWrite + this.gap;
     clearTimeout(this.retry);
     this.dropped += left;
     this.writing = Buffer.alloc(0);
@@ -87,6 +91,7 @@ export class LineSink {
     this.writing = Buffer.from(this.gap > 0 ? this.waiting + this.owner.gap(this.gap) : this.waiting);
     this.waiting = '';
     this.waitingBytes = 0;
+    this.gapInWrite = this.gap;
     this.gap = 0;
     return this.writing.length > 0;
   }
