@@ -4,12 +4,14 @@ import { section, verdictSection } from './report.js';
 import { browserSuite } from './suites/browser.js';
 import { connectSuite } from './suites/connect.js';
 import { consoleSuite } from './suites/console.js';
+import { crowdSuite } from './suites/crowd.js';
 import { editorsSuite } from './suites/editors.js';
 import { erasSuite } from './suites/eras.js';
 import { gatewaySuite } from './suites/gateway.js';
 import { librarySuite } from './suites/library.js';
 import { observedSuite } from './suites/observed.js';
 import { remoteSuite } from './suites/remote.js';
+import { replicasSuite } from './suites/replicas.js';
 import { stallSuite } from './suites/stall.js';
 import { temporalSuite } from './suites/temporal.js';
 import { wideSuite } from './suites/wide.js';
@@ -25,6 +27,8 @@ const benchmarks = [
   ...consoleSuite,
   ...connectSuite,
   ...editorsSuite,
+  ...replicasSuite,
+  ...crowdSuite,
   ...librarySuite,
   ...remoteSuite,
   ...temporalSuite,
