@@ -49,6 +49,7 @@ export class Directory {
   }
 
   private once(name: string, find: () => Promise<Location>): Promise<Location> {
+    if (!this.roster.hasJoined) return Promise.resolve('retry');
     const running = this.searches.get(name);
     if (running) return running;
     const search = find().then((location) => {
@@ -74,7 +75,11 @@ export class Directory {
     // What is created by a claim has had a record from the start, so a replica that is current does not hold it.
     const holder = await this.askAround(name, (peer) => !(isMissing && first && peer.status === 'current'));
     if (typeof holder === 'object') return holder;
-    if (!isMissing) return this.roster.isStoreUp ? 'retry' : 'unknown';
+    if (!isMissing) {
+      // Only the connection may have broken.
+      await this.roster.refresh();
+      return this.roster.isStoreUp ? 'retry' : 'unknown';
+    }
     return holder === 'nowhere' && first ? this.follow(await this.claim(name, first), claimant) : holder;
   }
 

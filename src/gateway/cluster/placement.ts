@@ -8,7 +8,7 @@ import type { Session } from '../../session/session.js';
 import type { Replicas } from '../replicas.js';
 import { type Caller, ownership, type Visit } from '../visit.js';
 import { type Courier, refuseForNow, type Target } from './courier.js';
-import type { Directory } from './directory.js';
+import type { Directory, Location } from './directory.js';
 import { type Parcel, parcelOf } from './forward.js';
 import { decline, hopOf, PeerGate } from './gate.js';
 import { gatherEvents } from './gathered-events.js';
@@ -100,9 +100,9 @@ export class Placement implements Replicas {
     if (parkedAt === this.id) {
       serve();
     } else if (parkedAt !== undefined) {
-      const locate = async (): Promise<Peer | 'nowhere'> => {
+      const locate = async (): Promise<Location> => {
         if (!roster.peers.has(parkedAt)) await roster.refresh();
-        return roster.peers.get(parkedAt) ?? 'nowhere';
+        return roster.peers.get(parkedAt) ?? (roster.hasJoined ? 'nowhere' : 'retry');
       };
       courier.deliver(parcel, { name: '', isHere: () => false, locate }, serve);
     } else if (

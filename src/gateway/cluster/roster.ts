@@ -19,6 +19,8 @@ export class Roster {
   readonly peers = new Map<string, Peer>();
   /** Those that are handing their sessions over. */
   leavers: readonly Peer[] = [];
+  /** The port opens before the store has answered. */
+  hasJoined = false;
   isLeaving = false;
   /** The leave is announced only once the last memos are stored. */
   hasHandedOver = false;
@@ -48,11 +50,13 @@ export class Roster {
   async join(): Promise<void> {
     await this.beat();
     this.hasStore = true;
+    this.hasJoined = true;
     await this.refresh();
   }
 
   /** Resolves after a heartbeat that began after this call, whether or not it reached the store. */
   refresh(): Promise<void> {
+    if (!this.hasJoined) return Promise.resolve();
     this.next ??= this.running.then(() => {
       this.running = this.next as Promise<void>;
       this.next = undefined;

@@ -149,6 +149,7 @@ test('one stream of a page carries sessions of every replica', async () => {
 
   await cluster.kill(0);
   await stream.done.catch(() => {});
+  await expect.poll(() => cluster.replicas[1].count('replica.gone')).toBe(1);
   const again = await apiOf(cluster.replicas[1]).events(`sessions=${sessions.map(({ id }) => id)}`);
   await eventOn(again, 'unknown_session');
   await expect.poll(() => again.messages.filter(({ type }) => type === 'attached').length).toBe(2);

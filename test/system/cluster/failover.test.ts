@@ -143,13 +143,16 @@ test("the old owner's event ids neither hang nor match new events, and a dormant
     main: fixture({ mode: 'shared', sessionTimeout: '2s' }).config,
   });
   const sleeper = await open(replicas[0]);
+  await sleeper.call('echo');
   const client = await open(replicas[0]);
   const direct = via(replicas[0].url, client);
   const main = await direct.listen();
   await direct.call('emit', { method: 'notifications/tools/list_changed', params: {}, count: 20 });
   const cut = await direct.start('wait', { name: 'old' }).begun;
   await expect.poll(() => cut.lastEventId).toBeDefined();
-  await expect.poll(() => replicas[0].count('session.dormant')).toBe(1);
+  await expect
+    .poll(async () => (await replicas[0].sessions()).map(({ state }) => state))
+    .toContain('dormant');
   await kill(0);
 
   const running = await Promise.all([1, 2, 3].map(() => client.start('wait', { name: 'new' }).begun));

@@ -17,7 +17,7 @@ export const STATE_LOST = { data: { code: 'STATE_LOST' } };
 
 export const tokensFor = (...names: string[]) =>
   Object.fromEntries(
-    names.map((name) => [name, { sha256: createHash('sha256').update(name).digest('hex'), servers: ['*'] }]),
+    names.map((name) => [name, { sha256: createHash('sha256').update(name).digest('hex'), servers: '*' }]),
   );
 
 export async function freePort(): Promise<number> {
