@@ -97,7 +97,10 @@ export function moorage(
       const token = randomUUID();
       const { copies = 1, ...entry }: ServerEntry = server ?? echoServerOf(serverEra(era));
       const servers = serverNames({ copies }).map((serverName) => [serverName, { ...entry, mode }]);
-      writeFileSync(config, JSON.stringify({ mcpServers: Object.fromEntries(servers) }));
+      writeFileSync(
+        config,
+        JSON.stringify({ mcpServers: Object.fromEntries(servers), moorage: team?.settings }),
+      );
       return {
         nodeArgs: [
           ...moorageFlags,
