@@ -74,7 +74,7 @@ export class HeldScopes {
       const limit = held.memo?.stateful.length ? KEEP_UNTOLD_MS : KEEP_IDLE_MS;
       if (connected.has(held.owner) || now - held.usedAt < limit) continue;
       this.byName.delete(held.name);
-      this.ledger.end(held, false);
+      this.ledger.end(held, 'remove');
     }
   }
 

@@ -55,7 +55,7 @@ class HeldSession implements Holding {
   ended(reason: SessionEndReason): void {
     const { ledger, roster } = this.keeper;
     if (ledger.get(this.name) !== this) return;
-    ledger.end(this, this.generation > 0);
+    ledger.end(this, this.generation > 0 ? 'bury' : 'remove');
     if (this.generation === 0 || reason === 'moved') return;
     for (const peer of roster.leavers) void peer.ask({ ask: 'drop', name: this.name });
   }

@@ -1,6 +1,6 @@
 import type { Memo } from '../../session/memo.js';
 import { housekeepingTimer } from '../../time.js';
-import type { Store, StoredRecord } from './store.js';
+import type { Action, Store, StoredRecord } from './store.js';
 
 /** Writes in flight at once. More would keep a heartbeat waiting. */
 const BATCH = 200;
@@ -24,7 +24,7 @@ export class Ledger {
   vouchedUntil = 0;
   private readonly held = new Map<string, Holding>();
   /** By name, oldest change first. */
-  private readonly unwritten = new Map<string, { holding: Holding; action: 'keep' | 'remove' }>();
+  private readonly unwritten = new Map<string, { holding: Holding; action: Action }>();
   /** Those of them that the store has never heard of. */
   private readonly unannounced = new Set<Holding>();
   private readonly waiters = new Set<Waiter>();
@@ -76,13 +76,12 @@ export class Ledger {
     });
   }
 
-  /** A record that has moved stays, without its memo, so that an earlier owner cannot bring it back. */
-  end(holding: Holding, leavesMark: boolean): void {
+  end(holding: Holding, action: 'bury' | 'remove'): void {
     if (this.held.get(holding.name) !== holding) return;
     this.held.delete(holding.name);
     holding.memo = undefined;
     if (this.unannounced.delete(holding)) this.unwritten.delete(holding.name);
-    else this.queue(holding, leavesMark ? 'keep' : 'remove');
+    else this.queue(holding, action);
   }
 
   /** Leaves the record as it is, for another replica to take. */
@@ -102,7 +101,7 @@ export class Ledger {
     return this.flushing;
   }
 
-  private queue(holding: Holding, action: 'keep' | 'remove'): void {
+  private queue(holding: Holding, action: Action): void {
     this.unwritten.set(holding.name, { holding, action });
     if (this.store.isConnected) void this.flush();
   }

@@ -68,7 +68,7 @@ redis.call('HSET', record, 'owner', me, 'generation', generation, 'doubt', doubt
 redis.call('PEXPIRE', record, keep)
 return { 'taken', owner, generation, memo, doubt }`;
 
-/** Writes or removes a record. Gives 0, and does nothing, if another replica has taken it over. */
+/** Writes, buries or removes a record. Gives 0, and does nothing, if another replica has taken it over. */
 export const WRITE = `${PREAMBLE}
 local record, generation, memo, action, keep = prefix .. ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6], ARGV[7]
 local owner, stored = unpack(redis.call('HMGET', record, 'owner', 'generation'))
@@ -76,7 +76,7 @@ if owner and owner ~= me and tonumber(stored) >= generation then return 0 end
 if action == 'remove' then
   redis.call('DEL', record)
 else
-  redis.call('HSET', record, 'owner', me, 'generation', generation, 'memo', memo, 'doubt', 0)
+  redis.call('HSET', record, 'owner', action == 'bury' and '' or me, 'generation', generation, 'memo', memo, 'doubt', 0)
   redis.call('PEXPIRE', record, keep)
 end
 return 1`;

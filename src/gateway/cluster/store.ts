@@ -50,6 +50,9 @@ export interface StoredRecord {
   readonly memo: Memo | undefined;
 }
 
+/** `bury` leaves a record with no owner and no memo, so that an earlier owner cannot bring it back. */
+export type Action = 'keep' | 'bury' | 'remove';
+
 type Client = ReturnType<typeof createClient>;
 
 export async function loadClient(): Promise<typeof createClient> {
@@ -137,7 +140,7 @@ export class Store {
   }
 
   /** False if another replica has taken the record over. */
-  async write({ name, generation, memo }: StoredRecord, action: 'keep' | 'remove'): Promise<boolean> {
+  async write({ name, generation, memo }: StoredRecord, action: Action): Promise<boolean> {
     const args = [keyOf(name), generation, memo ? JSON.stringify(memo) : '', action, RECORD_LIFETIME_MS];
     return (await this.run(WRITE, args)) === 1;
   }
