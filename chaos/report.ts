@@ -34,7 +34,7 @@ function lulls({ readings }: Tally): string[] {
       `What ${name} held in each lull`,
       `  heap         ${own.map(({ heapBytes }) => mib(heapBytes)).join(', ')}`,
       `  descriptors  ${own.map(({ descriptors }) => descriptors).join(', ')}`,
-      `  timers       ${own.map(({ timers }) => timers).join(', ')}`,
+      `  timers       ${own.map(({ timers }) => timers.length).join(', ')}`,
     ];
   });
 }

@@ -11,7 +11,7 @@ export interface Reading {
   readonly site: string;
   readonly heapBytes: number;
   readonly descriptors: number;
-  readonly timers: number;
+  readonly timers: readonly number[];
 }
 
 /** All that the report prints. */

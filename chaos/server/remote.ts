@@ -8,6 +8,8 @@ import { Peer, type Reply } from './peer.js';
 
 interface Session {
   site: string;
+  /** The start of its latest request. */
+  latest?: string;
   readonly peer: Peer;
   readonly responses: Set<ServerResponse>;
 }
@@ -53,6 +55,10 @@ export class RemoteServers {
     return [...this.#sessions].filter(([, session]) => session.site === site).map(([id]) => id);
   }
 
+  describe(id: string): string {
+    return `${id} (last heard: ${this.#sessions.get(id)?.latest})`;
+  }
+
   /** Nobody will end this session, or is expected to. It still answers, in case that is a successor's. */
   excuse(id: string): void {
     const session = this.#sessions.get(id);
@@ -81,6 +87,7 @@ export class RemoteServers {
     }
     const id = given ?? this.#open(site, server);
     const session = this.#sessions.get(id);
+    if (session) session.latest = `${req.method} ${body.slice(0, 80)}`;
     if (!session) res.writeHead(404).end();
     else if (isOldSse) this.#oldSse(id, session, req, body, res);
     else this.#streamable(id, session, req, body, res);

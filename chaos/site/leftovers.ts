@@ -55,7 +55,7 @@ export class Leftovers {
   async #outside(): Promise<string | undefined> {
     const { site, remote } = this;
     const sessions = remote.sessionsOf(site.name);
-    if (sessions.length > 0) return `remote sessions that got no DELETE: ${sessions.join(', ')}`;
+    if (sessions.length > 0) return `remote sessions that got no DELETE: ${sessions.map((id) => remote.describe(id)).join(', ')}`;
     const status = await site.operate?.('GET', 'status');
     const live = status ? JSON.parse(status).sessions.live : 0;
     return live > 0 ? `${live} live sessions` : listed(site.serverProcesses());
@@ -67,8 +67,8 @@ export class Leftovers {
     const { descriptors, timers } = await this.site.host.probe();
     if (descriptors > fresh.descriptors + SPARE_DESCRIPTORS)
       return `${descriptors} descriptors, where it began with ${fresh.descriptors}`;
-    return timers > fresh.timers + SPARE_TIMERS
-      ? `${timers} timers, where it began with ${fresh.timers}`
+    return timers.length > fresh.timers.length + SPARE_TIMERS
+      ? `timers of ${timers.join(', ')} ms, where it began with ${fresh.timers.length} timers`
       : undefined;
   }
 }

@@ -3,7 +3,8 @@ import * as v8 from 'node:v8';
 
 export interface Probed {
   readonly heapBytes: number;
-  readonly timers: number;
+  /** The delay of each timer that is armed. */
+  readonly timers: readonly number[];
 }
 
 const { queryObjects } = v8 as unknown as {
@@ -18,7 +19,7 @@ function probe(): Probed {
   );
   gc?.();
   const { heapUsed, external } = process.memoryUsage();
-  return { heapBytes: heapUsed + external, timers: timers.length };
+  return { heapBytes: heapUsed + external, timers: timers.map((timer) => Number(/_idleTimeout: (\d+)/.exec(timer)?.[1])) };
 }
 
 process.on('message', (message) => message === 'probe' && process.send?.(probe()));
