@@ -82,6 +82,17 @@ test('promise 2: a gateway session that vanishes ends its remote session', async
   await expect.poll(() => server.sessions.size).toBe(0);
 });
 
+test('promise 2: a session whose handshake is under way at the close gets its DELETE', async () => {
+  const late = (_, asUsual) => setTimeout(asUsual, 100);
+  const server = await scripted({ initialize: late });
+  const { pool, call } = poolAt(server.url, { era: 'legacy' });
+  const failure = failureOf(call());
+  await expect.poll(() => server.seen('initialize'), { interval: 2 }).toHaveLength(1);
+  await pool.close({ drainTimeout: 0 });
+  expect(await failure).toMatchObject({ code: 'CLOSED' });
+  expect([server.seen('DELETE').length, server.sessions.size]).toEqual([1, 0]);
+});
+
 test('a server that never answers its DELETE does not hold up the close', async () => {
   const server = await scripted({ DELETE() {} });
   const { pool, call } = poolAt(server.url);

@@ -38,6 +38,8 @@ export class LegacyCarrier implements Carrier {
   /** Set while messages must wait for a step of the handshake. */
   private held: Outgoing[] | undefined;
   private holdTimer: Timer;
+  /** An `initialize` whose response has not begun. */
+  private opening: { readonly outgoing: Outgoing; onNamed?: () => void } | undefined;
 
   constructor(
     private readonly remote: Remote,
@@ -58,6 +60,15 @@ export class LegacyCarrier implements Carrier {
     else this.post(outgoing);
   }
 
+  /** While the server may have opened a session that it has not named yet: resolves once it has, or will not. */
+  naming(): Promise<void> | undefined {
+    const { opening } = this;
+    if (!opening?.outgoing.isOpen || !opening.outgoing.post?.mayHaveArrived) return undefined;
+    return new Promise((resolve) => {
+      opening.onNamed = resolve;
+    });
+  }
+
   /** Resolves when the server has ended the session, which may be never. */
   close(): Promise<void> {
     clearTimeout(this.holdTimer);
@@ -71,13 +82,16 @@ export class LegacyCarrier implements Carrier {
     const opensSession = message.method === 'initialize' && !endpoint;
     const completesHandshake = message.method === 'notifications/initialized';
     if (completesHandshake) this.held = [];
-    if (opensSession) session.reset();
+    if (opensSession) {
+      session.reset();
+      this.opening = { outgoing };
+    }
     outgoing.post = new Post(remote, message, {
       url: endpoint ?? remote.url,
       headers: session.versionHeaders,
       privateHeaders: session.idHeaders,
       answered: endpoint ? 'elsewhere' : 'resumably',
-      opened: opensSession ? (head) => session.adopt(head) : undefined,
+      opened: opensSession ? (head) => this.named(head) : undefined,
       message: (other) => remote.listener.message(other, id),
       ended: (ending, head) => {
         if (opensSession) this.initializeEnded(outgoing, ending, head);
@@ -85,6 +99,12 @@ export class LegacyCarrier implements Carrier {
         if (completesHandshake) this.listen();
       },
     });
+  }
+
+  private named(head: Head | undefined): void {
+    if (head) this.session.adopt(head);
+    this.opening?.onNamed?.();
+    this.opening = undefined;
   }
 
   private ended(outgoing: Outgoing, ending: Ending, head: Head | undefined): void {
@@ -107,6 +127,7 @@ export class LegacyCarrier implements Carrier {
   }
 
   private initializeEnded(outgoing: Outgoing, ending: Ending, head: Head | undefined): void {
+    this.named(undefined);
     if (this.transport === undefined && suggestsOldSse(ending, head)) {
       this.openOldSse(outgoing, ending);
     } else if (ending instanceof MoorageError || ending?.kind !== 'result') {

@@ -10,6 +10,7 @@ import { LegacyCarrier } from './legacy.js';
 import { ModernCarrier } from './modern.js';
 import { Remote } from './remote.js';
 
+const NAMING_LIMIT_MS = 2000;
 const FLUSH_LIMIT_MS = 1000;
 const DELETE_LIMIT_MS = 3000;
 const ANCHOR_PERIOD_MS = 2 ** 30;
@@ -94,6 +95,9 @@ export class RemoteLink implements Link {
     this.anchor.ref();
     remote.listener = DEAF;
     remote.flow.setPaused(false);
+    // A session can be ended only by its id.
+    const naming = this.legacy.naming();
+    if (naming) await atMost(NAMING_LIMIT_MS, naming);
     this.calls.abort();
     this.listens.abort();
     this.modern.close();
