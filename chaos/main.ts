@@ -81,10 +81,14 @@ process.on('exit', () => {
   }
   rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 });
-for (const signal of ['SIGINT', 'SIGTERM'] as const)
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
 const { tally } = oracle;
+function finish(exitCode: number): void {
+  process.stdout.write(`${report(tally)}\n`, () => process.exit(exitCode));
+}
+for (const signal of ['SIGINT', 'SIGTERM'] as const)
+  process.on(signal, () => finish(128 + constants.signals[signal]));
+
 const conditions: Conditions = {
   oracle,
   remote,
@@ -103,4 +107,4 @@ await Promise.all(
   ),
 );
 oracle.catchUp();
-process.stdout.write(`${report(tally)}\n`, () => process.exit(tally.breaches.size > 0 ? 1 : 0));
+finish(tally.breaches.size > 0 ? 1 : 0);

@@ -46,10 +46,12 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
   kill: (call, fault, failure) =>
     (failure.code === 'CLOSED' && overlaps(call, fault)) || endsPage(call, fault, failure),
   'end-session': (call, fault, { code }) => ['SESSION_ENDED', 'GONE'].includes(code) && isAfter(call, fault),
-  sigkill: (call, fault, { code }) =>
-    call.who.front === 'connect'
-      ? code === 'CONNECTION_LOST' && overlaps(call, fault, NOTICE_MS)
-      : code === 'BROKEN' && isAfter(call, fault),
+  sigkill: (call, fault, { code }) => {
+    if (call.who.front !== 'connect') return code === 'BROKEN' && isAfter(call, fault);
+    // The daemon may be killed while it starts, and a `connect` that has never had one then exits.
+    const wasStarting = ['BROKEN', 'UNREACHABLE'].includes(code) && !call.run;
+    return (code === 'CONNECTION_LOST' || wasStarting) && overlaps(call, fault, NOTICE_MS);
+  },
   // A drain lets every call that has begun finish.
   sigterm: (call, fault, { code }) =>
     ['CLOSED', 'SESSION_ENDED', 'GONE', 'BROKEN'].includes(code) && isAfter(call, fault) && !call.run,

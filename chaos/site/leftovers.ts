@@ -2,6 +2,7 @@ import { commandLine } from '../../bench/system/procfs.js';
 import type { Oracle } from '../oracle/oracle.js';
 import type { Reading } from '../oracle/tally.js';
 import type { RemoteServers } from '../server/remote.js';
+import { SERVERS } from '../servers.js';
 import { outlast } from '../time.js';
 import type { Site } from './site.js';
 
@@ -9,7 +10,8 @@ import type { Site } from './site.js';
 export const REAP_MS = 15_000;
 /** Beyond what a fresh process has: those that Node and Moorage set up on first use, and keep. */
 const SPARE_DESCRIPTORS = 3;
-const SPARE_TIMERS = 4;
+/** Each server also has one timer for all its calls' deadlines, which is left to run out. */
+const SPARE_TIMERS = 2 + SERVERS.length;
 /** Beyond the first lull: compiled code, and the records that fill up to a cap, such as the operator's log. */
 const SPARE_HEAP_MIB = 6;
 
@@ -55,7 +57,8 @@ export class Leftovers {
   async #outside(): Promise<string | undefined> {
     const { site, remote } = this;
     const sessions = remote.sessionsOf(site.name);
-    if (sessions.length > 0) return `remote sessions that got no DELETE: ${sessions.map((id) => remote.describe(id)).join(', ')}`;
+    if (sessions.length > 0)
+      return `remote sessions that got no DELETE: ${sessions.map((id) => remote.describe(id)).join(', ')}`;
     const status = await site.operate?.('GET', 'status');
     const live = status ? JSON.parse(status).sessions.live : 0;
     return live > 0 ? `${live} live sessions` : listed(site.serverProcesses());

@@ -19,7 +19,10 @@ function probe(): Probed {
   );
   gc?.();
   const { heapUsed, external } = process.memoryUsage();
-  return { heapBytes: heapUsed + external, timers: timers.map((timer) => Number(/_idleTimeout: (\d+)/.exec(timer)?.[1])) };
+  return {
+    heapBytes: heapUsed + external,
+    timers: timers.map((timer) => Number(/_idleTimeout: (\d+)/.exec(timer)?.[1])),
+  };
 }
 
 process.on('message', (message) => message === 'probe' && process.send?.(probe()));
