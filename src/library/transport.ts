@@ -2,6 +2,7 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { MoorageError, messageOf } from '../errors.js';
 import { type Bytes, decodeJson, encodeJson } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
+import { parseOutline } from '../message/outline.js';
 import { readMessage } from '../message/read.js';
 import type { Consumer } from '../session/consumer.js';
 import type { Session } from '../session/session.js';
@@ -39,7 +40,7 @@ export class SessionTransport implements PoolTransport, Consumer {
     if (this.session?.state !== 'live') throw new MoorageError('CLOSED', 'This transport is not open');
     let read: Message;
     try {
-      read = readMessage(encodeJson(message));
+      read = readMessage(encodeJson(message), true, parseOutline);
     } catch (cause) {
       throw new MoorageError('INVALID_ARGUMENT', messageOf(cause), { cause });
     }

@@ -9,9 +9,9 @@ import {
   isArrayAt,
   isObjectAt,
   locate,
+  type Span,
   skipSpace,
   skipValue,
-  splice,
 } from './scan.js';
 
 /** New values as JSON, by key. `undefined` removes the key. */
@@ -29,44 +29,84 @@ export function rawAt(message: Message, path: readonly string[]): Bytes {
 
 /** The members of an object, as bytes. Anything else has none. */
 export function membersOf(json: Bytes): Map<string, Bytes> {
+  return changedMembers(json, skipSpace(json, 0), [], {}).members;
+}
+
+/** The members of the object at `start` once those at `path` are changed, and its end. It passes over each byte once. */
+function changedMembers(
+  json: Bytes,
+  start: number,
+  path: readonly string[],
+  changes: Changes,
+): { members: Map<string, Bytes>; end: number } {
   const members = new Map<string, Bytes>();
-  const start = skipSpace(json, 0);
-  if (!isObjectAt(json, start)) return members;
-  eachMember(json, start, (key, at) => {
-    const end = skipValue(json, at);
-    members.set(key, json.slice(at, end) as Bytes);
+  const [inner] = path;
+  const visit = (key: string, at: number): number => {
+    const changed = key === inner ? changedMembers(json, at, path.slice(1), changes) : undefined;
+    const end = changed?.end ?? skipValue(json, at);
+    members.set(key, changed ? jsonObject(changed.members) : (json.slice(at, end) as Bytes));
     return end;
-  });
-  return members;
+  };
+  const end = isObjectAt(json, start) ? eachMember(json, start, visit) : skipValue(json, start);
+  if (inner === undefined) for (const name in changes) members.set(name, changes[name] ?? NO_BYTES);
+  else if (!members.has(inner)) members.set(inner, setMembers(NO_BYTES, path.slice(1), changes));
+  return { members, end };
+}
+
+interface List {
+  readonly key: string;
+  readonly span: Span;
+  readonly entries: readonly Bytes[];
+}
+
+/** The catalog gives every client the same message, which is split only once. */
+const lists = new WeakMap<Message, List>();
+
+function listIn(response: Message, key: string): List | undefined {
+  const known = lists.get(response);
+  if (known?.key === key) return known;
+  const span = locate(response.bytes, ['result', key]);
+  if (!span || !isArrayAt(response.bytes, span.start)) return undefined;
+  const list = { key, span, entries: elementsAt(response.bytes, span.start).elements };
+  lists.set(response, list);
+  return list;
 }
 
 /** The entries of the list under `result[key]`, as bytes, if that is a list. */
 export function entriesOf(response: Message, key: string): Bytes[] | undefined {
-  const list = rawAt(response, ['result', key]);
-  return isArrayAt(list, 0) ? elementsAt(list, 0).elements : undefined;
+  return listIn(response, key)?.entries.slice();
 }
+
+const PLAIN_KEY = /^[\w./-]*$/;
 
 export function jsonObject(members: Iterable<readonly [string, Bytes | undefined]>): Bytes {
   let text = '';
-  for (const [key, value] of members) if (value) text += `${text ? ',' : ''}${encodeJson(key)}:${value}`;
+  for (const [key, value] of members)
+    if (value) text += `${text ? ',' : ''}${PLAIN_KEY.test(key) ? `"${key}"` : encodeJson(key)}:${value}`;
   return `{${text}}` as Bytes;
 }
 
 /** Changes members of the object at `path`, which is made if it is missing or is not an object. */
 export function setMembers(json: Bytes, path: readonly string[], changes: Changes): Bytes {
-  const members: Map<string, Bytes | undefined> = membersOf(json);
-  const [key, ...rest] = path;
-  if (key === undefined) for (const name in changes) members.set(name, changes[name]);
-  else members.set(key, setMembers(members.get(key) ?? NO_BYTES, rest, changes));
-  return jsonObject(members);
+  return jsonObject(changedMembers(json, skipSpace(json, 0), path, changes).members);
 }
 
-/** `original` with other bytes, in which its id and token are found again. */
-function reread(original: Message, bytes: Bytes, params?: JsonObject): Message {
-  const { kind, method } = original;
-  const { id, requestToken, progressToken } = readEnvelope(bytes, skipSpace(bytes, 0));
-  const token = kind === 'request' ? requestToken : progressToken;
-  return new Message(kind, method, bytes, id, original.token ? token : undefined, undefined, params);
+/** Where the id lies in `jsonObject(members)`. */
+function idSpanIn(members: ReadonlyMap<string, Bytes>): Span | undefined {
+  const id = members.get('id');
+  if (!id) return undefined;
+  const end = jsonObject([...members].slice(0, [...members.keys()].indexOf('id') + 1)).length - 1;
+  return { start: end - id.length, end };
+}
+
+function edited(message: Message, path: readonly string[], changes: Changes, params?: JsonObject): Message {
+  const { kind, method } = message;
+  const { members } = changedMembers(message.bytes, skipSpace(message.bytes, 0), path, changes);
+  const bytes = jsonObject(members);
+  // Only a token takes a second scan to find.
+  const envelope = message.token ? readEnvelope(bytes, 0) : undefined;
+  const token = kind === 'request' ? envelope?.requestToken : envelope?.progressToken;
+  return new Message(kind, method, bytes, idSpanIn(members), token, undefined, params);
 }
 
 function patched(parsed: unknown, [key, ...rest]: readonly string[], changes: Changes): JsonObject {
@@ -78,8 +118,7 @@ function patched(parsed: unknown, [key, ...rest]: readonly string[], changes: Ch
 
 /** A request or notification with changes at `path` within its params. The payload is not parsed again. */
 export function withParams(message: Message, path: readonly string[], changes: Changes): Message {
-  const bytes = setMembers(message.bytes, ['params', ...path], changes);
-  return reread(message, bytes, patched(message.params, path, changes));
+  return edited(message, ['params', ...path], changes, patched(message.params, path, changes));
 }
 
 /** Gives a function that adds `meta` to a request's `_meta`. Most requests have none, and take a single splice. */
@@ -92,31 +131,32 @@ export function metaStamp(meta: Readonly<JsonObject>): (request: Message) => Mes
     if (!span || !isObjectAt(bytes, span.start)) return withParams(request, ['_meta'], changes);
     const end = span.end - 1;
     const comma = skipSpace(bytes, span.start + 1) === end ? '' : ',';
-    return reread(request, splice(bytes, { start: end, end }, comma + member), { _meta: meta, ...params });
+    return request.replace({ start: end, end }, comma + member, { _meta: meta, ...params });
   };
 }
 
 export function withResult(response: Message, path: readonly string[], changes: Changes): Message {
-  return reread(response, setMembers(response.bytes, ['result', ...path], changes));
+  return edited(response, ['result', ...path], changes);
 }
 
 export function withErrorCode(response: Message, code: number): Message {
-  return reread(response, setMembers(response.bytes, ['error'], { code: encodeJson(code) }));
+  return edited(response, ['error'], { code: encodeJson(code) });
 }
 
 /** A list result with each entry of `result[key]` passed through `change`, which drops it by giving nothing. */
 export function mapList(
   response: Message,
   key: string,
-  change: (entry: Bytes) => Bytes | undefined,
+  change: (entry: Bytes, parsed: Readonly<JsonObject>) => Bytes | undefined,
 ): Message {
-  const span = Array.isArray(response.result[key]) && locate(response.bytes, ['result', key]);
-  if (!span) return response;
-  const entries = elementsAt(response.bytes, span.start).elements.flatMap((entry) => change(entry) ?? []);
-  return reread(response, splice(response.bytes, span, jsonArray(entries)));
+  const parsed = response.result[key];
+  const list = Array.isArray(parsed) && listIn(response, key);
+  if (!list) return response;
+  const entries = list.entries.map((entry, index) => change(entry, objectIn(parsed[index])));
+  return response.replace(list.span, jsonArray(entries.filter((entry) => entry !== undefined)));
 }
 
 /** A list result with only the entries of `result[key]` that pass `keep`. */
 export function filterList(response: Message, key: string, keep: (entry: JsonObject) => boolean): Message {
-  return mapList(response, key, (entry) => (keep(objectIn(decodeJson(entry))) ? entry : undefined));
+  return mapList(response, key, (entry, parsed) => (keep(parsed) ? entry : undefined));
 }

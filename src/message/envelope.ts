@@ -9,6 +9,8 @@ export interface Envelope {
   requestToken: Span | undefined;
   /** `params.progressToken` */
   progressToken: Span | undefined;
+  /** `params.arguments` */
+  arguments: Span | undefined;
   /** A key that another JSON parser could read differently than Moorage does. */
   ambiguousKey: string | undefined;
 }
@@ -74,6 +76,8 @@ function readLevel(json: Bytes, start: number, keys: Keys, envelope: Envelope): 
       if (key === 'id') envelope.id = { start: at, end };
     } else if (key === 'progressToken') {
       envelope[keys === META_KEYS ? 'requestToken' : 'progressToken'] = { start: at, end };
+    } else if (keys === PARAMS_KEYS && key === 'arguments') {
+      envelope.arguments = { start: at, end };
     }
     return end;
   });
@@ -85,6 +89,7 @@ export function readEnvelope(json: Bytes, start: number): Envelope {
     id: undefined,
     requestToken: undefined,
     progressToken: undefined,
+    arguments: undefined,
     ambiguousKey: undefined,
   };
   readLevel(json, start, MESSAGE_KEYS, envelope);

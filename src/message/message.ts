@@ -63,24 +63,24 @@ export class Message {
   }
 
   withId(id: Bytes | number): Message {
-    return this.replace(this.idSpan, `${id}`);
+    return this.replace(this.idSpan, `${id}`, this.parsedParams ?? this.parsed?.params);
   }
 
   withToken(token: Bytes | number): Message {
     return this.replace(this.tokenSpan, `${token}`);
   }
 
-  private read(span: Span | undefined): Bytes {
-    return span ? (this.bytes.slice(span.start, span.end) as Bytes) : NO_BYTES;
-  }
-
-  private replace(span: Span | undefined, value: string): Message {
+  /** `span` is the id's, the token's, or one that holds neither. `params` are those of the result, if known. */
+  replace(span: Span | undefined, value: string, params?: unknown): Message {
     if (!span) return this;
     const idSpan = moved(this.idSpan, span, value.length);
     const tokenSpan = moved(this.tokenSpan, span, value.length);
     const bytes = splice(this.bytes, span, value);
-    const params = span === this.idSpan ? (this.parsedParams ?? this.parsed?.params) : undefined;
     return new Message(this.kind, this.method, bytes, idSpan, tokenSpan, undefined, params);
+  }
+
+  private read(span: Span | undefined): Bytes {
+    return span ? (this.bytes.slice(span.start, span.end) as Bytes) : NO_BYTES;
   }
 }
 

@@ -3,6 +3,7 @@ import { type Bytes, decodeJson, jsonArray } from './bytes.js';
 import { type Envelope, readEnvelope } from './envelope.js';
 import { type JsonObject, objectIn } from './json.js';
 import { Message, type MessageKind } from './message.js';
+import { progressTokenSpan } from './progress.js';
 import { INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR } from './rpc-codes.js';
 import { elementsAt, isArrayAt, isObjectAt, type Span, skipSpace, skipValue, TooDeepError } from './scan.js';
 
@@ -53,8 +54,10 @@ function onOneLine(bytes: Bytes): Bytes {
   return bytes.includes('\n') || bytes.includes('\r') ? (bytes.replace(/[\r\n]/g, ' ') as Bytes) : bytes;
 }
 
+type Parse = (bytes: Bytes, envelope: Envelope) => unknown;
+
 /** `strict` refuses a message that its receiver could read differently than Moorage does. */
-export function readMessage(bytes: Bytes, strict = true): Message {
+export function readMessage(bytes: Bytes, strict = true, parse: Parse = decodeJson): Message {
   try {
     const start = skipSpace(bytes, 0);
     if (!isObjectAt(bytes, start)) {
@@ -64,7 +67,7 @@ export function readMessage(bytes: Bytes, strict = true): Message {
     }
     // The scan comes first: it refuses deep nesting before the parser builds any of it.
     const envelope = readEnvelope(bytes, start);
-    const json = decodeJson(bytes) as JsonObject;
+    const json = parse(bytes, envelope) as JsonObject;
     if (strict && envelope.ambiguousKey !== undefined) {
       throw new InvalidMessage(`The key "${envelope.ambiguousKey}" is repeated or in the wrong case`);
     }
@@ -99,9 +102,9 @@ function readBatch(bytes: Bytes, start: number, strict: boolean): Message[] {
 }
 
 /** One message, or the messages of a batch. */
-export function readMessages(bytes: Bytes, strict = true): Message | Message[] {
+export function readMessages(bytes: Bytes, strict = true, parse?: Parse): Message | Message[] {
   const start = skipSpace(bytes, 0);
-  return isArrayAt(bytes, start) ? readBatch(bytes, start, strict) : readMessage(bytes, strict);
+  return isArrayAt(bytes, start) ? readBatch(bytes, start, strict) : readMessage(bytes, strict, parse);
 }
 
 const ID_THEN_RESULT = /^(\{"jsonrpc": ?"2\.0", ?"id": ?)(\d+), ?"result": ?\{/;
@@ -127,11 +130,12 @@ function resultIdSpan(line: Bytes): Span | undefined {
 }
 
 /** Reads what a server sent. A result's payload is not looked at: checking it is its caller's job. */
-export function readFromServer(bytes: Bytes): Message | Message[] {
+export function readFromServer(bytes: Bytes, parse?: Parse): Message | Message[] {
   const id = resultIdSpan(bytes);
-  return id
-    ? new Message('result', '', onOneLine(bytes), id, undefined, undefined)
-    : readMessages(bytes, false);
+  if (id) return new Message('result', '', onOneLine(bytes), id, undefined, undefined);
+  const token = progressTokenSpan(bytes);
+  if (token) return new Message('notification', 'notifications/progress', bytes, undefined, token, undefined);
+  return readMessages(bytes, false, parse);
 }
 
 const LEADING_RESPONSE_ID =

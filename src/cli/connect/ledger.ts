@@ -2,12 +2,14 @@ import type { MoorageError } from '../../errors.js';
 import { failure, notification } from '../../message/build.js';
 import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
 import type { Message } from '../../message/message.js';
+import { parseOutline } from '../../message/outline.js';
 import { readFromServer } from '../../message/read.js';
 
 /** A line that is no message is the daemon's to refuse. */
 function messagesIn(line: Bytes): Message[] {
   try {
-    return [readFromServer(line)].flat();
+    const read = readFromServer(line, parseOutline);
+    return Array.isArray(read) ? read : [read];
   } catch {
     return [];
   }

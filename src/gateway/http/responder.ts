@@ -4,10 +4,9 @@ import { type Bytes, jsonArray } from '../../message/bytes.js';
 import type { LimitError, Usage } from '../../routing/usage.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
 import { RETRY_AFTER_SECONDS, statusOf } from '../limits/admission.js';
+import { WriteBatch } from '../write-batch.js';
 import type { OpenResponses, Sweep, Visited } from './open-responses.js';
 
-/** Written but unsent bytes past which a stream counts as backed up. */
-const BUFFER_BYTES = 256 * 1024;
 /** How long a finished response may go without its client taking any of it. */
 const UNREAD_LIMIT_MS = 60_000;
 /** Clients of earlier revisions try to parse an event that has no data. */
@@ -49,6 +48,7 @@ export class HttpResponder implements Responder, Visited {
   /** Whether nothing has happened since the last sweep. */
   private quiet = false;
   private unreadBytes = 0;
+  private events: WriteBatch | undefined;
   private limit: LimitError | undefined;
   private sweep: Sweep | undefined;
   private sweepEntry: ListEntry<Visited> | undefined;
@@ -120,15 +120,16 @@ export class HttpResponder implements Responder, Visited {
   /** `event` is whole, and in latin1. False if the stream is backed up. */
   writeEvent(event: string): boolean {
     if (this.state === 'ended') return true;
-    if (this.state === 'waiting') this.beginStream();
+    this.events ??= this.beginStream();
     this.quiet = false;
-    return this.res.write(event, 'latin1') || this.res.writableLength < BUFFER_BYTES;
+    return this.events.write(event);
   }
 
   end(body?: Bytes): void {
     if (this.state === 'ended') return;
     const { res } = this;
     this.state = 'ended';
+    this.events?.flush();
     res.end(body, 'latin1');
     this.unreadBytes = res.writableLength;
     if (this.unreadBytes > 0) this.style.usage?.addBytes(this.unreadBytes);
@@ -170,10 +171,11 @@ export class HttpResponder implements Responder, Visited {
     this.sweepEntry = sweep?.add(this);
   }
 
-  private beginStream(): void {
+  private beginStream(): WriteBatch {
     this.state = 'streaming';
     this.res.writeHead(200, STREAM_HEADERS);
     this.res.on('drain', () => this.attachment?.drained());
     this.joinSweep(this.responses.streaming);
+    return new WriteBatch(this.res);
   }
 }

@@ -7,16 +7,16 @@ import { failure, rpcError } from '../../message/build.js';
 import { type Bytes, decodeJson, encodeJson, jsonArray } from '../../message/bytes.js';
 import { type LineListener, LineSplitter } from '../../message/lines.js';
 import type { Message } from '../../message/message.js';
+import { parseOutline } from '../../message/outline.js';
 import { InvalidMessage, readMessages } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import type { Consumer, Responder } from '../../session/consumer.js';
 import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
+import { WriteBatch } from '../write-batch.js';
 import type { Member, Projects } from './projects.js';
 import { type Hello, NOTE, type Note, PROTOCOL_VERSION } from './protocol.js';
 
-/** Written but unsent bytes past which the client counts as backed up. */
-const BUFFER_BYTES = 256 * 1024;
 const NO_ID = 'null' as Bytes;
 
 /** The daemon's end of one `moorage connect`: a session that lasts exactly as long as the socket. */
@@ -24,6 +24,7 @@ export class StdioFront implements LineListener, Consumer, Member {
   readonly resumable = false;
   hello!: Hello;
   private session: Session | undefined;
+  private readonly output: WriteBatch;
   private isOutgrown = false;
 
   constructor(
@@ -31,6 +32,7 @@ export class StdioFront implements LineListener, Consumer, Member {
     private readonly core: Core,
     private readonly projects: Projects,
   ) {
+    this.output = new WriteBatch(socket);
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, this);
     socket.on('data', (chunk: Buffer) => {
       if (socket.writable) lines.push(chunk);
@@ -69,15 +71,8 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   write(bytes: Bytes): boolean {
-    const { socket } = this;
-    if (!bytes || !socket.writable) return true;
-    // What one turn of the event loop writes goes out together.
-    if (socket.writableCorked === 0) {
-      socket.cork();
-      process.nextTick(this.flush);
-    }
-    socket.write(`${bytes}\n`, 'latin1');
-    return socket.writableLength < BUFFER_BYTES;
+    if (this.isOutgrown) process.nextTick(this.leaveIfDone);
+    return !bytes || !this.socket.writable || this.output.write(`${bytes}\n`);
   }
 
   end(): void {}
@@ -88,12 +83,11 @@ export class StdioFront implements LineListener, Consumer, Member {
 
   outgrown(): void {
     this.isOutgrown = true;
-    this.flush();
+    this.leaveIfDone();
   }
 
-  private readonly flush = (): void => {
-    this.socket.uncork();
-    if (this.isOutgrown && this.session?.pending.size === 0) this.socket.end();
+  private readonly leaveIfDone = (): void => {
+    if (this.isOutgrown && this.session?.pending.size === 0) this.hangUp();
   };
 
   /** For an answer that no backlog holds. */
@@ -104,6 +98,11 @@ export class StdioFront implements LineListener, Consumer, Member {
   /** Takes no more from the client until it has read what is waiting. */
   private holdInput(): void {
     if (this.socket.writableNeedDrain) this.socket.pause();
+  }
+
+  private hangUp(): void {
+    this.output.flush();
+    this.socket.end();
   }
 
   private greet(bytes: Bytes): void {
@@ -117,7 +116,7 @@ export class StdioFront implements LineListener, Consumer, Member {
         code,
         message: error instanceof SyntaxError ? 'Not JSON' : messageOf(error),
       });
-      this.socket.end();
+      this.hangUp();
     }
   }
 
@@ -169,7 +168,7 @@ export class StdioFront implements LineListener, Consumer, Member {
 
   private ended(reason: SessionEndReason): void {
     if (reason !== 'client') this.note({ type: 'farewell' });
-    this.socket.end();
+    this.hangUp();
   }
 
   private note(note: Note): void {
@@ -177,10 +176,10 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 }
 
-/** A stream has no other way to say which request was refused. */
+/** A stream has no other way to say which request was refused. The relay's ledger reads lines in the same way. */
 function idIn(bytes: Bytes): Bytes {
   try {
-    return (readMessages(bytes, false) as Partial<Message>).id || NO_ID;
+    return (readMessages(bytes, false, parseOutline) as Partial<Message>).id || NO_ID;
   } catch {
     return NO_ID;
   }

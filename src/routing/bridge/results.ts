@@ -1,5 +1,5 @@
 // The least change that makes one era's response valid in the other.
-import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
+import { type Bytes, encodeJson } from '../../message/bytes.js';
 import {
   type Changes,
   mapList,
@@ -10,7 +10,7 @@ import {
   withResult,
 } from '../../message/edit.js';
 import { LISTS } from '../../message/era.js';
-import { objectIn } from '../../message/json.js';
+import { type JsonObject, objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { rpcErrorOf } from '../../message/read.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../message/rpc-codes.js';
@@ -41,7 +41,8 @@ export function forLegacyClient(request: Message, response: Message, wrapped: Se
   if (response.kind === 'error') {
     return method === 'resources/read' ? recode(response, INVALID_PARAMS, RESOURCE_NOT_FOUND) : response;
   }
-  if (method === 'tools/list') return mapList(response, 'tools', (tool) => withObjectOutput(tool, wrapped));
+  if (method === 'tools/list')
+    return mapList(response, 'tools', (tool, parsed) => withObjectOutput(tool, parsed, wrapped));
   if (method !== 'tools/call' || !response.bytes.includes('"structuredContent"')) return response;
   const content = rawAt(response, ['result', 'structuredContent']);
   if (!content || (content.startsWith('{') && !wrapped.has(request.params.name))) return response;
@@ -53,8 +54,11 @@ function withoutTaskSupport(list: Message): Message {
   return mapList(list, 'tools', (tool) => setMembers(tool, [], { execution: undefined }));
 }
 
-function withObjectOutput(tool: Bytes, wrapped: Set<unknown>): Bytes {
-  const { name, outputSchema } = objectIn(decodeJson(tool));
+function withObjectOutput(
+  tool: Bytes,
+  { name, outputSchema }: Readonly<JsonObject>,
+  wrapped: Set<unknown>,
+): Bytes {
   if (outputSchema === undefined || objectIn(outputSchema).type === 'object') {
     wrapped.delete(name);
     return tool;

@@ -1,5 +1,5 @@
 import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
-import { setMembers, valueAt } from '../../message/edit.js';
+import { jsonObject, membersOf } from '../../message/edit.js';
 import { aliasOf, mayBeShortened, mergedName } from './names.js';
 
 /** One server's part of a merged list. */
@@ -10,9 +10,8 @@ export interface Listing {
 
 const ADDRESS_KEYS: Readonly<Record<string, string>> = { resources: 'uri', resourceTemplates: 'uriTemplate' };
 
-export function textAt(entry: Bytes, key: string): string | undefined {
-  const value = valueAt(entry, [key]);
-  return value.startsWith('"') ? (decodeJson(value) as string) : undefined;
+function textOf(value: Bytes | undefined): string | undefined {
+  return value?.startsWith('"') ? (decodeJson(value) as string) : undefined;
 }
 
 /** Whether the template's fixed parts all stand in the URI, in order. */
@@ -44,16 +43,17 @@ export class Directory {
     this.tables.set(kind, table);
     return listings.flatMap(({ prefix, entries }) =>
       entries.flatMap((entry) => {
-        const name = textAt(entry, 'name');
+        const members = membersOf(entry);
+        const name = textOf(members.get('name'));
         if (name === undefined) return [];
         const merged = mergedName(prefix, name);
-        const changes: Record<string, Bytes> = { name: encodeJson(merged) };
-        const address = addressKey && textAt(entry, addressKey);
+        members.set('name', encodeJson(merged));
+        const address = addressKey && textOf(members.get(addressKey));
         if (!addressKey && mayBeShortened(merged)) table.set(merged, name);
         if (address && !table.has(address)) table.set(address, prefix);
         else if (address && table.get(address) !== prefix)
-          changes[addressKey] = encodeJson(aliasOf(prefix, address));
-        return setMembers(entry, [], changes);
+          members.set(addressKey, encodeJson(aliasOf(prefix, address)));
+        return jsonObject(members);
       }),
     );
   }

@@ -7,7 +7,6 @@ import { Errands, type Send } from '../errand.js';
 import { RESOURCE_UPDATED } from '../modern/listen-filter.js';
 import { ObservedCall } from '../observed-call.js';
 import type { Server } from '../server.js';
-import { textAt } from './directory.js';
 import { aliasOf } from './names.js';
 
 /** One server, as one client of the merged endpoint has it. */
@@ -51,8 +50,8 @@ export class Member implements Audience {
   /** The contents of a resource that the client read by its alias. */
   underAlias(response: Message, uri: string): Message {
     const alias = { uri: encodeJson(aliasOf(this.prefix, uri)) };
-    return mapList(response, 'contents', (entry) =>
-      textAt(entry, 'uri') === uri ? setMembers(entry, [], alias) : entry,
+    return mapList(response, 'contents', (entry, parsed) =>
+      parsed.uri === uri ? setMembers(entry, [], alias) : entry,
     );
   }
 
