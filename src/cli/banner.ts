@@ -24,7 +24,7 @@ export function banner(
   } else {
     const source = process.env.MOORAGE_TOKEN?.trim()
       ? 'It is the value of MOORAGE_TOKEN.'
-      : 'Print it with: npx moorage token';
+      : 'Print it with: moorage token';
     lines.push('Clients must send the header "Authorization: Bearer TOKEN".', source);
   }
   lines.push('', `Console: ${consoleLink(gateway.url, gateway.token)}`);

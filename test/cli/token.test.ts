@@ -13,7 +13,8 @@ test('first runs that race agree on one token, which only its owner can read', a
   const daemon = await daemonFor(fixture().config, homeAt(home));
   const printed = new Set((await Promise.all(printing)).map(({ stdout }) => stdout));
   expect([...printed]).toEqual([expect.stringMatching(/^[\w-]{43}\n$/)]);
-  expect(readdirSync(home)).toEqual(['token.json']);
+  // The daemon's sockets are there too, unless their paths would be too long.
+  expect(readdirSync(home).filter((name) => !/^(api|connect)\.sock$/.test(name))).toEqual(['token.json']);
   expect([modeOf(home), modeOf(join(home, 'token.json'))]).toEqual([0o700, 0o600]);
 
   const token = [...printed][0].trim();
