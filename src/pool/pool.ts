@@ -1,18 +1,19 @@
 import { MoorageError } from '../errors.js';
 import type { CloseReason } from '../events.js';
-import { atMost, formatDuration, type Timer } from '../time.js';
+import { atMost, formatDuration } from '../time.js';
+import { Arbiter, type ArbiterOwner } from './arbiter.js';
 import { Backoff } from './backoff.js';
 import { Connection, type ConnectionOwner, type Limits, type Resource } from './connection.js';
-import { nextAfter, Shares } from './fairness.js';
+import { Shares } from './fairness.js';
 import { type Claim, type Holder, Lease, type LeaseKind, type Tenant } from './lease.js';
+import { Listing } from './listing.js';
 import { SPARE, type SpareOwner, SpareSchedule } from './spares.js';
-import { type Line, WaitingRoom } from './waiting-room.js';
 
 /** A server that turns one client's handshake, era or login down has answered, not crashed. */
 const REFUSALS: readonly string[] = ['SERVER_ERROR', 'WRONG_ERA', 'LOGIN_REQUIRED', 'LOGIN_FAILED'];
 
-/** The connections of one server: who gets which, when one opens, and who waits. Knows nothing of MCP or I/O. */
-export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner {
+/** The connections of one server, and the placing of leases on them. Knows nothing of MCP or I/O. */
+export class Pool<R extends Resource> implements ConnectionOwner<R>, ArbiterOwner<R>, SpareOwner {
   draining = false;
   isPaused = false;
   /** Every connection that is not yet closed. All of them count toward `maxConnections`. */
@@ -21,18 +22,13 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   /** Hears how long each lease waited that was not granted at once. */
   onWaited: Lease<R>['onWaited'];
 
-  /** The connections that take new holders, by key. */
-  private readonly listed = new Map<string, Connection<R>[]>();
-  private readonly waiting = new WaitingRoom<R>(() => this.nobodyWaits());
+  private readonly listed = new Listing<R>();
   private readonly shares = new Shares<R>();
+  private readonly arbiter: Arbiter<R> = new Arbiter(this, this.listed, this.shares);
   /** Leases that were asked for during a pause. */
   private readonly deferred = new Set<Lease<R>>();
-  /** Leases whose absent holders would give way at the cap, longest absent first. */
-  private readonly offers = new Map<Lease<R>, () => void>();
   private readonly spareSchedule = new SpareSchedule(this);
   private spares: { readonly count: number; readonly open: (connection: Connection<R>) => R } | undefined;
-  private backoffTimer: Timer;
-  private serving = false;
   private onEmpty: (() => void) | undefined;
   private empty: Promise<void> | undefined;
 
@@ -69,10 +65,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   /** Lets the pool call `reclaim` when it needs the place of this lease's connection; `undefined` withdraws. */
   offer(lease: Lease<R>, reclaim: (() => void) | undefined): void {
-    this.offers.delete(lease);
-    if (!reclaim) return;
-    this.offers.set(lease, reclaim);
-    this.serveWaiters();
+    this.arbiter.offer(lease, reclaim);
   }
 
   /** Keeps `count` blank connections that any claim may adopt, as far as `maxConnections` leaves room. */
@@ -83,19 +76,19 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   openSpares(): void {
     const { spares } = this;
-    if (!spares || this.draining || this.isPaused || this.waiting.lines.size > 0) return;
+    if (!spares || this.draining || this.isPaused || this.arbiter.hasWaiters) return;
     if (this.backoff.remaining > 0) {
       this.spareSchedule.arm();
       return;
     }
-    const missing = spares.count - (this.listed.get(SPARE)?.length ?? 0);
+    const missing = spares.count - this.listed.under(SPARE).length;
     const room = this.limits.maxConnections - this.connections.size;
     for (let left = Math.min(missing, room); left > 0; left--) this.open(SPARE, true, spares.open).start();
   }
 
   /** Retires every connection, and lets waiters find their place afresh. */
   retireAll(reason: CloseReason): void {
-    const waiters = this.waiting.leases();
+    const waiters = this.arbiter.waiters();
     for (const lease of waiters) lease.place?.remove(lease);
     for (const lease of waiters) lease.place = undefined;
     const connections = [...this.connections];
@@ -113,7 +106,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
       yield* connection.work;
       yield* connection.holds;
     }
-    yield* this.waiting.leases();
+    yield* this.arbiter.waiters();
     yield* this.deferred;
   }
 
@@ -139,7 +132,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   place(lease: Lease<R>): void {
     const claim = lease.claim as Claim<R>;
-    const connection = this.find(claim, lease.kind);
+    const connection = this.listed.find(claim, lease.kind);
     if (connection) {
       connection.admit(lease);
       return;
@@ -150,8 +143,7 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
       blank.start();
       return;
     }
-    this.waiting.add(claim.key, lease);
-    this.serveWaiters();
+    this.arbiter.add(claim.key, lease);
     if (lease.state === 'waiting' && !(lease.place instanceof Connection))
       this.limitWait(lease, 'maxConnections');
   }
@@ -170,16 +162,11 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
   }
 
   freed(connection: Connection<R>): void {
-    if (this.waiting.lines.size === 0) return;
-    const line = this.waiting.lines.get(connection.key);
-    const other = line && nextAfter(connection.lastTenant, line.leases);
-    if (other) this.admitWaiter(line, other);
-    if (line) this.admitLine(line);
-    this.serveWaiters();
+    this.arbiter.freed(connection);
   }
 
   unlist(connection: Connection<R>): void {
-    this.remove(connection);
+    this.listed.remove(connection);
     const { error, closeReason, openedAt } = connection;
     if (!error || REFUSALS.includes(error.code)) return;
     if (connection.key === SPARE) {
@@ -192,45 +179,39 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
 
   closed(connection: Connection<R>): void {
     this.connections.delete(connection);
-    this.shares.forget(connection);
-    this.serveWaiters();
+    this.arbiter.closed(connection);
     this.wantSpares();
     this.checkEmpty();
   }
 
-  private open(key: string, isBlank: boolean, open: (connection: Connection<R>) => R): Connection<R> {
+  nobodyWaits(): void {
+    this.wantSpares();
+    this.checkEmpty();
+  }
+
+  open(key: string, isBlank: boolean, open: (connection: Connection<R>) => R): Connection<R> {
     const connection = new Connection<R>(this.nextId(), key, isBlank, this, open);
     this.connections.add(connection);
-    this.list(connection);
+    this.listed.add(connection);
     return connection;
   }
 
   /** The blank connection that is reserved for `claim`, else the oldest spare. */
   private adopt(claim: Claim<R>): Connection<R> | undefined {
-    const [blank] = this.listed.get(claim.reservation ?? SPARE) ?? this.listed.get(SPARE) ?? [];
+    const blank = this.listed.under(claim.reservation ?? SPARE)[0] ?? this.listed.under(SPARE)[0];
     if (!blank) return undefined;
     if (blank.key === SPARE && !this.shares.hasRoom(claim.tenant, this.limits.maxConnections))
       return undefined;
     this.shares.charge(blank, claim.tenant);
-    this.remove(blank);
+    this.listed.remove(blank);
     blank.assign(claim);
-    this.list(blank);
+    this.listed.add(blank);
     this.wantSpares();
     return blank;
   }
 
   private wantSpares(): void {
     if (this.spares && !this.draining) this.spareSchedule.arm();
-  }
-
-  private list(connection: Connection<R>): void {
-    this.listed.set(connection.key, [...(this.listed.get(connection.key) ?? []), connection]);
-  }
-
-  private remove(connection: Connection<R>): void {
-    const rest = this.listed.get(connection.key)?.filter((other) => other !== connection) ?? [];
-    if (rest.length > 0) this.listed.set(connection.key, rest);
-    else this.listed.delete(connection.key);
   }
 
   private defer(lease: Lease<R>): void {
@@ -244,104 +225,8 @@ export class Pool<R extends Resource> implements ConnectionOwner<R>, SpareOwner 
     );
   }
 
-  private find(claim: Claim<R>, kind: LeaseKind): Connection<R> | undefined {
-    const candidates = this.listed.get(claim.key);
-    if (!candidates) return undefined;
-    const { preferred } = claim;
-    if (preferred && candidates.includes(preferred) && claim.accepts(preferred, kind)) return preferred;
-    return candidates.find((connection) => claim.accepts(connection, kind));
-  }
-
-  private admitLine(line: Line<R>): void {
-    for (const lease of line.leases) this.admitWaiter(line, lease);
-  }
-
-  private admitWaiter(line: Line<R>, lease: Lease<R>): void {
-    const connection = this.find(lease.claim as Claim<R>, lease.kind);
-    if (!connection) return;
-    line.remove(lease);
-    connection.admit(lease);
-  }
-
-  private serveWaiters(): void {
-    if (this.serving) return;
-    this.serving = true;
-    for (const line of this.waiting.lines.values()) if (!this.serve(line)) break;
-    this.makeRoom();
-    this.serving = false;
-  }
-
-  /** Opens a connection for the line's first lease. False if no line can have one now. */
-  private serve(line: Line<R>): boolean {
-    const { remaining, startError } = this.backoff;
-    if (remaining > 0 && startError) {
-      for (const lease of [...line.leases]) lease.refuse(startError);
-      return true;
-    }
-    if (this.connections.size >= this.limits.maxConnections) return false;
-    if (remaining > 0) {
-      this.backoffTimer ??= setTimeout(() => {
-        this.backoffTimer = undefined;
-        this.serveWaiters();
-      }, remaining);
-      return false;
-    }
-    const claim = this.shares.firstWithRoom(line, this.limits.maxConnections)?.claim;
-    if (!claim) return true;
-    const connection = this.open(line.key, claim.isBlank ?? false, (opened) => claim.open(opened));
-    this.shares.charge(connection, claim.tenant);
-    this.admitLine(line);
-    this.waiting.sendToBack(line);
-    connection.start();
-    return true;
-  }
-
-  private makeRoom(): void {
-    const { maxConnections } = this.limits;
-    while (this.waiting.lines.size > 0) {
-      const { places, atShare } = this.shares.demand(this.waiting.lines.values(), maxConnections);
-      const all = [...this.connections];
-      const open = all.filter((connection) => connection.isOpen);
-      if (open.length + places > maxConnections && this.freeOne(open)) continue;
-      // A tenant that has its share makes room among its own connections, one at a time.
-      const freedOwn = [...atShare].some((tenant) => {
-        const own = all.filter((connection) => this.shares.openerOf(connection) === tenant);
-        const isFull = !this.shares.hasRoom(tenant, maxConnections);
-        return isFull && own.every(({ isOpen }) => isOpen) && this.freeOne(own);
-      });
-      if (!freedOwn) return;
-    }
-  }
-
-  /** False if none of the connections can give way. */
-  private freeOne(connections: readonly Connection<R>[]): boolean {
-    const [idle] = connections
-      .filter((connection) => connection.state === 'idle' && !connection.resource.hasPrivateState)
-      .sort((a, b) => a.idleSince - b.idleSince);
-    if (idle) {
-      idle.retire('capacity');
-      return true;
-    }
-    for (const [lease, reclaim] of this.offers) {
-      if (lease.state === 'over') this.offers.delete(lease);
-      // An offer made during a start stands until that is over.
-      if (lease.state !== 'held' || !connections.includes(lease.place as Connection<R>)) continue;
-      this.offers.delete(lease);
-      reclaim();
-      return true;
-    }
-    return false;
-  }
-
-  private nobodyWaits(): void {
-    clearTimeout(this.backoffTimer);
-    this.backoffTimer = undefined;
-    this.wantSpares();
-    this.checkEmpty();
-  }
-
   private checkEmpty(): void {
-    if (this.connections.size === 0 && this.waiting.lines.size === 0) this.onEmpty?.();
+    if (this.connections.size === 0 && !this.arbiter.hasWaiters) this.onEmpty?.();
   }
 
   private closedError(): MoorageError {
