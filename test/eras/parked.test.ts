@@ -19,9 +19,11 @@ async function scoped(settings = {}) {
       _meta: { progressToken, [`${META}logLevel`]: 'info' },
       ...more,
     });
+  let signals = 0;
   async function signal() {
+    signals++;
     process.kill(server.received('tools/call')[0].pid, 'SIGUSR2');
-    await expect.poll(() => listen.received('notifications/tools/list_changed')).toHaveLength(1);
+    await expect.poll(() => listen.received('notifications/tools/list_changed')).toHaveLength(signals);
   }
   return { client, start, signal };
 }
@@ -44,6 +46,22 @@ test.for([
     ]);
   },
 );
+
+test('promise 5: the results that wait for a retry are capped by bytes, and the oldest go first', async () => {
+  const { client, start, signal } = await scoped({ maxMessageBytes: 25_000 });
+  const args = { linesOnSignal: 0, givesUpWith: 10_000 };
+  const retries = [];
+  for (let count = 0; count < 3; count++) {
+    retries.push(accepting((await start(args).answer()).result));
+    await signal();
+    // The server answers this after the parked call.
+    await client.call('echo');
+  }
+
+  await expect(client.call('ask', args, retries[0])).rejects.toThrow('may have run');
+  for (const retry of retries.slice(1))
+    expect(jsonOf(await client.call('ask', args, retry))).toHaveLength(10_000);
+});
 
 test('a call that its client never takes up again swallows no question or log line of later calls', async () => {
   const { client } = await scoped();

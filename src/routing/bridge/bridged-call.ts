@@ -73,7 +73,7 @@ export class BridgedCall implements Caller, Cancellable {
       this.questions?.delete(key);
       question.answer(rawResult(answer));
     }
-    if (this.deliverOutcome) this.conclude(this.deliverOutcome);
+    if (this.deliverOutcome) this.conclude(this.deliverOutcome, 0);
     else this.park();
     return this;
   }
@@ -88,11 +88,11 @@ export class BridgedCall implements Caller, Cancellable {
     const modern = rewritten(response, () =>
       isDiscover ? discoverResult(acrossEras(response)) : forModernClient(this.request, response),
     );
-    this.conclude((caller) => caller.answer(modern));
+    this.conclude((caller) => caller.answer(modern), modern.bytes.length);
   }
 
   fail(error: MoorageError): void {
-    this.conclude((caller) => caller.fail(error));
+    this.conclude((caller) => caller.fail(error), error.message.length);
   }
 
   /** A modern request gets progress and log lines only if it asked for them. */
@@ -177,13 +177,15 @@ export class BridgedCall implements Caller, Cancellable {
    * A question names no call, so one that is still open may belong to another of this client's. It waits for the
    * retry that will answer it, or else moves to one of those.
    */
-  private conclude(deliver: (caller: Caller) => void): void {
+  private conclude(deliver: (caller: Caller) => void, bytes: number): void {
     const { caller, bridge } = this;
     this.caller = undefined;
     if (this.questions && !bridge.hasCallBeside(this)) this.refuseQuestions('The request has ended');
     this.leave();
     if (!caller) {
       this.deliverOutcome = deliver;
+      if (this.parkedAs !== undefined)
+        bridge.server.parked.keepOutcome(this.parkedAs, bytes + (this.held?.bytes ?? 0));
       return;
     }
     for (const question of this.questions?.values() ?? []) bridge.question(question);

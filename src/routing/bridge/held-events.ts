@@ -5,7 +5,7 @@ import type { DeliverySettings } from '../endpoint.js';
 /** What a server says while its call is parked. Past the caps the oldest go, and never the newest. */
 export class HeldEvents {
   readonly messages: Message[] = [];
-  private bytes = 0;
+  bytes = 0;
   private dropped = 0;
 
   constructor(private readonly caps: DeliverySettings) {}

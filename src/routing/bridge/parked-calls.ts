@@ -12,8 +12,8 @@ const MAX_PARKED = 10_000;
 interface Parked {
   readonly call: BridgedCall;
   readonly claim: string;
-  /** Of its request, which it is counted with while it waits. */
-  readonly bytes: number;
+  /** What it is counted with while it waits: its request and, once it has finished, its outcome. */
+  bytes: number;
   timer: Timer;
 }
 
@@ -29,6 +29,9 @@ function claimOf({ principal, session, scope }: Client, { method, params }: Mess
  */
 export class ParkedCalls {
   private readonly byState = new Map<string, Parked>();
+  /** Those that the server has answered, oldest first. They hold no connection, so `maxConnections` is no bound. */
+  private readonly finished = new Set<Parked>();
+  private finishedBytes = 0;
 
   /** The state for the call's retry, or undefined if there is no room. */
   add(call: BridgedCall): string | undefined {
@@ -67,11 +70,33 @@ export class ParkedCalls {
     return parked.call.resume(request, caller);
   }
 
+  /**
+   * The call's outcome waits for its retry too. Past `maxMessageBytes` in all, the oldest are given up, and never the
+   * newest. A principal pushes out its own before anyone else's.
+   */
+  keepOutcome(state: string, bytes: number): void {
+    const newest = this.byState.get(state);
+    if (!newest) return;
+    const { client, server } = newest.call.bridge;
+    client.usage?.addBytes(bytes);
+    newest.bytes += bytes;
+    this.finishedBytes += newest.bytes;
+    for (const ownOnly of [true, false]) {
+      for (const { call } of this.finished) {
+        if (this.finishedBytes <= server.settings.maxMessageBytes) break;
+        if (!ownOnly || call.bridge.client.principal?.name === client.principal?.name)
+          call.cancel('Too many results are waiting for their clients');
+      }
+    }
+    this.finished.add(newest);
+  }
+
   forget(state: string): void {
     const parked = this.byState.get(state);
     if (!parked) return;
     clearTimeout(parked.timer);
     parked.call.bridge.client.usage?.addCalls(-1, -parked.bytes);
+    if (this.finished.delete(parked)) this.finishedBytes -= parked.bytes;
     this.byState.delete(state);
   }
 

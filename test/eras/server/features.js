@@ -64,8 +64,10 @@ export function features({ eras, name = 'main', pageSize = 100, moreTools = [], 
         notify('notifications/progress', { progressToken, progress: 1, total: 2 });
       await once(signal, 'abort');
     },
-    async ask({ rounds = [['elicitation']], linesOnSignal }, call) {
+    async ask({ rounds = [['elicitation']], linesOnSignal, givesUpWith }, call) {
       const aside = linesOnSignal !== undefined && speakOnSignal(linesOnSignal, call);
+      if (givesUpWith)
+        return Promise.race([interview(rounds, call, text), aside.then(() => text('x'.repeat(givesUpWith)))]);
       return (await Promise.all([interview(rounds, call, text), aside]))[0];
     },
     log(_args, { log }) {
