@@ -1,5 +1,6 @@
 import { isAsyncFunction } from 'node:util/types';
 import type { Duration } from '../config/index.js';
+import { refuseMisplaced } from '../config/misplaced.js';
 import { MoorageError } from '../errors.js';
 import { durationOf } from '../library/arguments.js';
 import type { Pool } from '../library/pool.js';
@@ -42,6 +43,7 @@ export function checkOptions(options: MooragePluginOptions): void {
     refuse(
       "mcpConnectionIdleTimeout is StrandsPlugin's option. Set idleTimeout on a server, or under moorage.defaults",
     );
+  refuseMisplaced(Object.keys(options));
   const { mayRepeat, maxResultBytes } = options;
   if (mayRepeat !== undefined && (typeof mayRepeat !== 'function' || isAsyncFunction(mayRepeat)))
     refuse('mayRepeat must be a function, and not async');

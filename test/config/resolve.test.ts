@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/index.js';
+import { startGateway } from '../../src/gateway/index.js';
+import { createPool } from '../../src/index.js';
 import { refusal } from './files.js';
 
 const settingsOf = (settings) =>
@@ -127,4 +129,17 @@ test('text in code is literal, and undefined variables are left out', () => {
   const env = { A: `\${PATH}`, B: '$PATH', C: undefined };
   const { target } = resolveConfig({ mcpServers: { a: { command: 'x', env } } }).servers[0];
   expect(target.env).toStrictEqual({ A: `\${PATH}`, B: '$PATH' });
+});
+
+test.for([
+  [{ idleTimeout: '1m' }, 'idleTimeout belongs in a server\'s entry, or under "defaults" in "moorage".'],
+  [{ mode: 'shared' }, "mode belongs in a server's entry"],
+  [{ defaults: {} }, 'defaults belongs under "moorage".'],
+  [{ morage: {} }, 'Did you mean "moorage"?'],
+])('a pool and a gateway say where the top-level %j belongs', async ([misplaced, words]) => {
+  const options = { mcpServers: {}, ...misplaced };
+  expect(() => createPool(options)).toThrow(words);
+  await expect(startGateway({ ...options, port: 0, auth: false, catalogFolder: false })).rejects.toThrow(
+    words,
+  );
 });

@@ -13,6 +13,7 @@ test.for([
   [{ mcpServers, mayRepeat: true }, 'mayRepeat'],
   [{ mcpServers, mayRepeat: async () => false }, 'not async'],
   [{ mcpServers, mcpConnectionIdleTimeout: '1 hour' }, 'idleTimeout'],
+  [{ mcpServers, idleTimeout: '1h' }, 'idleTimeout belongs in'],
   [{ mcpServers, maxResultBytes: '1MiB' }, 'maxResultBytes'],
   [{ mcpServers, workerTimeout: '1s' }, 'workerTimeout'],
   [{ mcpServers, workerTimeout: 'soon' }, 'workerTimeout'],

@@ -1,6 +1,7 @@
 import type { Table } from '../fields.js';
+import { refuseMisplaced } from '../misplaced.js';
 import { ConfigProblem, type KeyPath } from '../problem.js';
-import { moorageSchema, SETTING_KEYS } from '../settings.js';
+import { SETTING_KEYS } from '../settings.js';
 import { closestKey, didYouMean } from '../spelling.js';
 import { entrySchema } from './entry-schema.js';
 
@@ -40,12 +41,5 @@ export function refuseEntryTypos(entry: Table, path: KeyPath): void {
 const COMMON_KEYS = new Set(['mode', 'includeTools', 'excludeTools']);
 
 export function refuseTopLevelTypos(root: Table): void {
-  for (const key of Object.keys(root)) {
-    if (key === 'moorage' || COMMON_KEYS.has(key) || isCommentKey(key)) continue;
-    if (closestKey(key, ['moorage'])) throw new ConfigProblem([key], didYouMean('moorage'));
-    if (Object.hasOwn(moorageSchema.shape, key)) throw new ConfigProblem([key], 'belongs under "moorage".');
-    if (SETTING_KEYS.includes(key)) {
-      throw new ConfigProblem([key], 'belongs in a server\'s entry, or under "defaults" in "moorage".');
-    }
-  }
+  refuseMisplaced(Object.keys(root).filter((key) => !COMMON_KEYS.has(key) && !isCommentKey(key)));
 }
