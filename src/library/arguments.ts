@@ -5,6 +5,17 @@ import type { RequestOptions, ScopeOptions } from './types.js';
 
 const MAX_SCOPE_LENGTH = 1024;
 
+/** A misspelt option would leave a call without its timeout, or in the scope of strangers. */
+export function refuseUnknownOptions(options: object): void {
+  for (const key in options) {
+    if (key === 'scope' || key === 'signal' || key === 'timeout' || key === 'onProgress') continue;
+    throw new MoorageError(
+      'INVALID_ARGUMENT',
+      `There is no option ${JSON.stringify(key)}. A call takes scope, signal, timeout and onProgress`,
+    );
+  }
+}
+
 export function durationOf(name: string, value: Duration | undefined): number | undefined {
   if (value === undefined) return undefined;
   const ms = typeof value === 'number' ? value : duration.safeParse(value).data;

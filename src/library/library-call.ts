@@ -8,7 +8,7 @@ import { rpcErrorOf } from '../message/read.js';
 import type { Caller, Cancellable, Question } from '../routing/channel.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection } from '../routing/work.js';
-import { onAbort, signalOf, timeoutOf } from './arguments.js';
+import { onAbort, refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
 import type { Params, RequestOptions } from './types.js';
 
 function encode(method: string, params: Params | undefined, wantsProgress: boolean): Message {
@@ -47,6 +47,7 @@ export class LibraryCall implements Caller {
     private readonly resolve: (result: JsonObject) => void,
     private readonly reject: (error: MoorageError) => void,
   ) {
+    refuseUnknownOptions(options);
     this.timeout = timeoutOf(options);
   }
 

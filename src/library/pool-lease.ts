@@ -4,7 +4,7 @@ import { allPages } from '../message/pages.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection, ServerLease } from '../routing/work.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
-import { countdown, onAbort, signalOf, timeoutOf } from './arguments.js';
+import { countdown, onAbort, refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
 import { cancelled, sendRequest } from './library-call.js';
 import type { Params, RequestOptions } from './types.js';
 
@@ -37,7 +37,8 @@ export class PoolLease implements Lease {
 
   /** A `control` lease is work, which a drain waits for; a `pin` is not. */
   static take(route: Route, kind: 'pin' | 'control', options: RequestOptions): Promise<PoolLease> {
-    return new Promise((resolve, reject) => {
+    const taken = new Promise<PoolLease>((resolve, reject) => {
+      refuseUnknownOptions(options);
       const signal = signalOf(options);
       let stopListening: (() => void) | undefined;
       let timer: Timer;
@@ -67,6 +68,9 @@ export class PoolLease implements Lease {
         lease.refuse(new MoorageError('CALL_TIMEOUT', message));
       });
     });
+    // A scope whose options were refused has no other use that would end.
+    route.checkVacant();
+    return taken;
   }
 
   async listTools(options: RequestOptions = {}): Promise<Tool[]> {

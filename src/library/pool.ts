@@ -5,7 +5,7 @@ import type { EventListener } from '../events.js';
 import type { Route } from '../routing/route.js';
 import type { Stats } from '../routing/stats.js';
 import { Core } from '../session/core.js';
-import { countdown, durationOf, scopeOf } from './arguments.js';
+import { countdown, durationOf, refuseUnknownOptions, scopeOf } from './arguments.js';
 import { sendRequest } from './library-call.js';
 import { type Lease, PoolLease } from './pool-lease.js';
 import { LibraryRoutes } from './routes.js';
@@ -65,6 +65,7 @@ export class Pool implements AsyncDisposable {
   /** A transport for an SDK client. Without a scope it is a session of its own. */
   transport(server: string, options: ScopeOptions = NO_OPTIONS): PoolTransport {
     const { servers } = this.#core;
+    refuseUnknownOptions(options);
     const scope = scopeOf(options);
     servers.get(server);
     return new SessionTransport(() =>

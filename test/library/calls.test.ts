@@ -33,6 +33,17 @@ describe('errors', () => {
     expect(stats().connections).toEqual([]);
   });
 
+  test('a misspelt option is refused, and named', async () => {
+    const { pool, call, stats } = setUp();
+    const options = { timeoutMs: 5 };
+    const words = /no option "timeoutMs".* timeout /;
+    await expect(call('echo', {}, options)).rejects.toThrow(words);
+    await expect(pool.listTools('main', options)).rejects.toThrow(words);
+    await expect(pool.acquire('main', options)).rejects.toThrow(words);
+    expect(() => pool.transport('main', options)).toThrow(words);
+    expect(stats().connections).toEqual([]);
+  });
+
   test("promise 1: one call's error, or its bad or oversized answer, leaves a sibling running", async () => {
     const { call, server } = setUp({ maxMessageBytes: 10_000 });
     const sibling = call('wait', { name: 'gate' });
