@@ -114,3 +114,10 @@ export class ServerError extends MoorageError {
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
+
+export function unwritableState(cause: unknown, code: ErrorCode = 'CONFIG_INVALID'): MoorageError {
+  return new MoorageError(
+    code,
+    `Cannot write to the state folder: ${messageOf(cause)}. Set MOORAGE_HOME to a folder that can be written`,
+  );
+}

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { type ErrorCode, MoorageError, messageOf } from './errors.js';
+import { type ErrorCode, unwritableState } from './errors.js';
 
 /**
  * proper-lockfile runs in a thread of its own. Loading it installs signal handlers, which must stay out of
@@ -46,17 +46,12 @@ export async function withLock<T>(
   work: () => Promise<T>,
   options: LockOptions = {},
 ): Promise<T> {
-  const { signal, onWait, isDispensable, failureCode = 'CONFIG_INVALID' } = options;
+  const { signal, onWait, isDispensable, failureCode } = options;
   signal?.throwIfAborted();
-  const unusable = (error: unknown): MoorageError =>
-    new MoorageError(
-      failureCode,
-      `Cannot write to the state folder: ${messageOf(error)}. Set MOORAGE_HOME to a folder that can be written`,
-    );
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   } catch (error) {
-    throw unusable(error);
+    throw unwritableState(error, failureCode);
   }
 
   const library = createRequire(import.meta.url).resolve('proper-lockfile');
@@ -67,7 +62,7 @@ export async function withLock<T>(
   try {
     await new Promise<void>((resolve, reject) => {
       holder.on('message', (news) => (news === 'held' ? resolve() : onWait?.()));
-      holder.on('error', (error) => reject(unusable(error)));
+      holder.on('error', (error) => reject(unwritableState(error, failureCode)));
       holder.on('exit', () => reject(signal?.reason));
       if (isDispensable) holder.unref();
     }).finally(() => signal?.removeEventListener('abort', release));

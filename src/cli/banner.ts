@@ -28,7 +28,6 @@ export function banner(
     lines.push('Clients must send the header "Authorization: Bearer TOKEN".', source);
   }
   lines.push('', `Console: ${consoleLink(gateway.url, gateway.token)}`);
-  if (!gateway.isDaemon)
-    lines.push(`Another Moorage is this user's daemon, so commands need --url ${gateway.url}`);
+  if (gateway.whyNotDaemon) lines.push(`${gateway.whyNotDaemon}.`, `Commands need --url ${gateway.url}`);
   return `${lines.map(printable).join('\n')}\n`;
 }

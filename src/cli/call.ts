@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { MoorageError, messageOf, RPC_CODES } from '../errors.js';
-import { notification, request } from '../message/build.js';
+import { methodNotFound, notification, request } from '../message/build.js';
 import { type Bytes, encodeJson, toBytes, toText } from '../message/bytes.js';
 import { rawAt } from '../message/edit.js';
 import { LATEST_LEGACY_VERSION } from '../message/era.js';
@@ -52,7 +52,12 @@ function showResult(response: Message, asJson: boolean): void {
 }
 
 async function ask(line: Line, message: Message): Promise<Message> {
-  const response = await line.request(message, showProgress);
+  const response = await line.request(message, (heard) => {
+    if (heard.kind !== 'request') return showProgress(heard);
+    printLines([`The server asked for ${heard.method}, which "moorage call" cannot answer`], process.stderr);
+    // If this cannot be sent, the request fails too.
+    line.notify(methodNotFound(heard.method).withId(heard.id)).catch(() => {});
+  });
   if (response.kind !== 'error') return response;
   const { code, message: reason } = rpcErrorOf(response);
   throw new MoorageError(code === RPC_CODES.UNKNOWN_SERVER ? 'UNKNOWN_SERVER' : 'SERVER_ERROR', reason);

@@ -42,7 +42,7 @@ export async function kill(server: string | undefined, options: KillOptions): Pr
 /** Waits until this user's daemon has gone. Another gateway is only asked to. */
 export async function stop(options: DaemonOptions & { readonly now?: boolean }): Promise<void> {
   // The daemon hangs up on everyone as its last act.
-  const witness = options.url ? undefined : await dial('connect');
+  const witness = options.url ? undefined : await dial('api');
   const gone = witness && new Promise((resolve) => witness.resume().on('close', resolve));
   await api(options, 'POST', options.now ? '/stop?now' : '/stop').catch((error: unknown) => {
     witness?.destroy();

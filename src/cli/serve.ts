@@ -87,7 +87,10 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
     droppedLogLines: () => sink.dropped,
   });
 
-  if (onDemand && !gateway.isDaemon) return gateway.close();
+  if (onDemand && gateway.whyNotDaemon) {
+    await gateway.close();
+    throw new MoorageError('LISTEN_FAILED', gateway.whyNotDaemon);
+  }
 
   let signals = 0;
   const stop = (signal: string): void => {

@@ -61,7 +61,8 @@ export interface Gateway extends AsyncDisposable {
   readonly url: string;
   /** Undefined with `auth: false`. */
   readonly token: string | undefined;
-  readonly isDaemon: boolean;
+  /** Why it is not the user's daemon, though `daemon` asked for that. */
+  readonly whyNotDaemon: string | undefined;
   /** The MCP endpoint of one server. */
   urlOf(server: string): string;
   /** Changed servers retire their connections; untouched ones keep theirs. A bad config changes nothing, and throws. Without one, it reads its `source`. */
@@ -138,9 +139,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const scheme = config.gateway.tls ? 'https' : 'http';
   const url = await listen(http, host, options.port ?? DEFAULT_PORT, scheme).catch(abandon);
   await cluster?.join(http).catch(abandon);
-  const local = options.daemon
-    ? await LocalSockets.claim(core, url, router.operator).catch(abandon)
-    : undefined;
+  const claim = options.daemon ? await LocalSockets.claim(core, url, router.operator) : undefined;
+  const local = claim instanceof LocalSockets ? claim : undefined;
   reloader.watch();
 
   let stopped: Promise<void> | undefined;
@@ -172,7 +172,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   return {
     url,
     token,
-    isDaemon: local !== undefined,
+    whyNotDaemon: typeof claim === 'string' ? claim : undefined,
     urlOf: (server) => url + pathOf(server),
     reload: (config) => (config ? core.reload(resolveConfig(config)) : operated.reload()),
     stats: () => core.stats(),

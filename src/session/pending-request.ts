@@ -24,6 +24,7 @@ export interface RequestHost {
 /** A client's request that has no answer yet. Each is its own object, so ids may repeat freely. */
 export class PendingRequest implements Caller {
   readonly id: Bytes;
+  readonly isListen: boolean;
   private readonly size: number;
   private readonly isHandshake: boolean;
   private readonly setup: Message | undefined;
@@ -37,6 +38,7 @@ export class PendingRequest implements Caller {
   ) {
     this.id = request.id;
     this.size = request.bytes.length;
+    this.isListen = request.method === 'subscriptions/listen';
     this.isHandshake = request.method === 'initialize';
     this.setup = isSetup(request) ? request : undefined;
   }

@@ -61,6 +61,8 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   clientName: string | undefined;
 
   private readonly onEnd: SessionOrigin['onEnd'];
+  /** Its client is past the handshake, and would not hear of a failed replay. */
+  private isCarriedOn = false;
   private readonly memo: MemoKeeper | undefined;
   /** A dormant session keeps only the place that its streams had reached. */
   private delivery: Outbox | Bookmark;
@@ -205,7 +207,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   }
 
   handshakeFailed(_response: Message): void {
-    if (this.handshakes === 1) this.end('handshake-failed');
+    if (this.handshakes === 1 && !this.isCarriedOn) this.end('handshake-failed');
   }
 
   overdue(overdue: boolean): void {
@@ -240,6 +242,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
 
   /** The servers may be other ones by now, and late answers to the old session's questions must match none. */
   private carryOn(setup: readonly Message[]): void {
+    this.isCarriedOn = setup.length > 0;
     this.questions.startFrom(Date.now());
     for (const request of setup) this.handle(request, { respond: () => {}, stream: () => this.outbox.main });
     this.listsChanged();

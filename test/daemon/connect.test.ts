@@ -1,30 +1,13 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { expect, onTestFinished, test } from 'vitest';
-import { MAIN, startDaemon } from '../support/cli.js';
+import { expect, test } from 'vitest';
+import { startDaemon } from '../support/cli.js';
 import { fixture, jsonOf, scratch, textOf } from '../support/fixture.js';
 import { initialize } from '../support/http-client.js';
 import { descendantsOf, isAlive } from '../support/processes.js';
 import { SDKS } from '../support/sdk-clients.js';
-import { project, user, write } from './harness.js';
-
-/** `moorage connect` with nothing in front of it. */
-function rawEditor(env, { cwd, file }, ...args) {
-  const child = spawn(process.execPath, [MAIN, 'connect', ...args, '-c', file], {
-    cwd,
-    env: { ...process.env, ...env },
-  });
-  onTestFinished(() => void child.kill());
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  const ask = async (message) => {
-    child.stdin.write(`${typeof message === 'string' ? message : JSON.stringify(message)}\n`);
-    return (await lines.next()).value;
-  };
-  return { child, ask };
-}
+import { project, rawEditor, user, write } from './harness.js';
 
 test.each(SDKS)(
   'the $name client reaches all servers or one, each session with its own state',

@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { MAIN, runCli } from '../support/cli.js';
@@ -54,4 +56,23 @@ export function user() {
     return { ...(await sdk.connect(transport, options)), transport };
   }
   return { env, api, daemonPid, editor, run: (args: string[], cwd?: string) => runCli(args, { env, cwd }) };
+}
+
+/** `moorage connect` with nothing in front of it. `ask` resolves with the next line, and `heard` gives them all. */
+export function rawEditor(env, { cwd, file }, ...args) {
+  const child = spawn(process.execPath, [MAIN, 'connect', ...args, '-c', file], {
+    cwd,
+    env: { ...process.env, ...env },
+  });
+  onTestFinished(() => void child.kill());
+  const received = [];
+  const reader = createInterface({ input: child.stdout }).on('line', (line) => received.push(line));
+  const lines = reader[Symbol.asyncIterator]();
+  const send = (message) =>
+    child.stdin.write(`${typeof message === 'string' ? message : JSON.stringify(message)}\n`);
+  const ask = async (message) => {
+    send(message);
+    return (await lines.next()).value;
+  };
+  return { child, send, ask, heard: () => received.map((line) => JSON.parse(line)) };
 }

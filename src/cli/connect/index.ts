@@ -1,6 +1,9 @@
 import { parseArgs } from 'node:util';
 import { Relay } from './relay.js';
 
+/** How long a client that has closed stdin gets to read what is left. */
+const LAST_READ_MS = 1000;
+
 /** The arguments, unless they are wrong or ask for help, which is for the full command line to answer. */
 export function plainConnectArguments(args: string[]): [string | undefined, string[]] | undefined {
   try {
@@ -13,5 +16,6 @@ export function plainConnectArguments(args: string[]): [string | undefined, stri
 }
 
 export function connect(server: string | undefined, configs: readonly string[]): Promise<void> {
+  process.stdin.once('end', () => setTimeout(() => process.exit(), LAST_READ_MS).unref());
   return new Relay(server, configs, process.stdin, process.stdout).start();
 }

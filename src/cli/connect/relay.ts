@@ -10,6 +10,7 @@ import type { Memo } from '../../session/memo.js';
 import { Ledger } from './ledger.js';
 
 const RETRY_MS = 1000;
+const WELCOME_LIMIT_MS = 30_000;
 /** Past any message that the daemon takes or sends, and below the longest string. */
 const MAX_LINE_BYTES = 300 * 1024 * 1024;
 
@@ -19,6 +20,20 @@ const DAEMON_LOST = new MoorageError(
     'Anything that earlier calls set up in its servers is gone.',
   { outcome: 'unknown' },
 );
+
+const HUNG_UP = new MoorageError('CLOSED', 'The daemon hung up');
+const SILENT = new MoorageError(
+  'UNREACHABLE',
+  'The daemon does not answer. If "moorage serve" is suspended in a terminal, resume or end it',
+);
+
+function workingFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new MoorageError('INVALID_ARGUMENT', 'The working folder no longer exists. Start in another');
+  }
+}
 
 function warn(message: string): void {
   process.stderr.write(`moorage: ${message}\n`);
@@ -52,9 +67,10 @@ export class Relay {
   private socket: Socket | undefined;
   private attaching: Promise<void> | undefined;
   private readonly ledger = new Ledger();
+  private readonly cwd = workingFolder();
   private memo: Memo | undefined;
   private retryTimer: NodeJS.Timeout | undefined;
-  /** Whether the last session was ended on purpose. */
+  /** Whether the session is being ended on purpose, or the last one was. */
   private wasDismissed = false;
   private isOver = false;
 
@@ -100,10 +116,15 @@ export class Relay {
 
   private attach(mayStart: boolean): Promise<void> {
     clearTimeout(this.retryTimer);
-    this.attaching = this.introduce(mayStart).finally(() => {
-      this.attaching = undefined;
-      if (!this.socket) this.retryLater();
-    });
+    // A daemon that was on its way out has given up its socket by now.
+    const again = (error: MoorageError): Promise<void> =>
+      error.code === 'CLOSED' ? this.introduce(mayStart) : Promise.reject(error);
+    this.attaching = this.introduce(mayStart)
+      .catch(again)
+      .finally(() => {
+        this.attaching = undefined;
+        if (!this.socket) this.retryLater();
+      });
     return this.attaching;
   }
 
@@ -125,8 +146,8 @@ export class Relay {
     const hello: Hello = {
       version: PROTOCOL_VERSION,
       server: this.server,
-      configs: this.configs.map((file) => absolute(file)),
-      cwd: process.cwd(),
+      configs: this.configs.map((file) => absolute(this.cwd, file)),
+      cwd: this.cwd,
       env: process.env,
       memo: this.memo,
     };
@@ -137,12 +158,16 @@ export class Relay {
         else this.note(note, socket);
         resolve();
       };
+      socket.setTimeout(WELCOME_LIMIT_MS, () => {
+        reject(SILENT);
+        socket.destroy();
+      });
       socket.on(
         'data',
         lineReader((lines) => this.receive(lines, socket, onNote)),
       );
       socket.on('close', () => {
-        reject(new MoorageError('UNREACHABLE', 'The daemon hung up'));
+        reject(HUNG_UP);
         if (this.socket === socket) this.lost();
       });
     });
@@ -154,8 +179,7 @@ export class Relay {
       if (line.startsWith(NOTE)) {
         onNote(decodeJson(line.slice(NOTE.length) as Bytes) as Note);
       } else {
-        this.ledger.fromDaemon(line);
-        messages.push(line);
+        messages.push(...this.ledger.fromDaemon(line, this.wasDismissed));
       }
     }
     pass(messages, this.output, socket);
@@ -165,7 +189,10 @@ export class Relay {
     if (note.type === 'memo') this.memo = note.memo;
     else if (note.type === 'warning') warn(note.message);
     else this.wasDismissed = note.type === 'farewell';
-    if (note.type === 'welcome') this.socket = socket;
+    if (note.type === 'welcome') {
+      this.socket = socket.setTimeout(0);
+      pass(this.ledger.openListens, socket);
+    }
     if (this.isOver) socket.destroy();
   }
 

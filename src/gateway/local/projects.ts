@@ -21,6 +21,8 @@ interface Project {
   readonly members: Set<Member>;
   readonly watch: ConfigWatch;
   identity: string;
+  /** The files now read differently for some members. Until those have left, all keep the old config. */
+  isSplit: boolean;
 }
 
 /**
@@ -51,7 +53,11 @@ export class Projects {
 
   leave(member: Member): void {
     for (const project of this.all) {
-      if (!project.members.delete(member) || project.members.size > 0) continue;
+      if (!project.members.delete(member)) continue;
+      if (project.members.size > 0) {
+        if (project.isSplit) this.reload(project);
+        continue;
+      }
       this.all.delete(project);
       project.watch.stop();
       void project.servers.drain(Infinity);
@@ -67,6 +73,7 @@ export class Projects {
     const project: Project = {
       files,
       identity,
+      isSplit: false,
       servers: this.core.servers.annex(config),
       members: new Set(),
       watch: new ConfigWatch(() => this.reload(project)),
@@ -83,9 +90,12 @@ export class Projects {
         return { member, config, identity: identityOf(files, member, config) };
       });
       const { config, identity } = readings[0] as (typeof readings)[number];
+      const others = readings.filter((reading) => reading.identity !== identity);
+      project.isSplit = others.length > 0;
+      for (const { member } of others) member.outgrown();
+      if (project.isSplit) return undefined;
       this.core.apply(servers, config);
       project.identity = identity;
-      for (const reading of readings) if (reading.identity !== identity) reading.member.outgrown();
       return undefined;
     } catch (thrown) {
       const error = messageOf(thrown);

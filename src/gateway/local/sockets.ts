@@ -1,9 +1,12 @@
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { connect, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { stateFolder } from '../../config/home.js';
 import { socketPath } from '../../config/sockets.js';
+
+/** Windows has named pipes, which last only as long as their server, and cannot be taken from it. */
+export const SOCKETS_ARE_FILES = process.platform !== 'win32';
 
 /** Undefined if no daemon is listening. */
 export function dial(name: 'connect' | 'api'): Promise<Socket | undefined> {
@@ -20,11 +23,10 @@ export async function exclusively<T>(name: string, work: () => Promise<T>): Prom
 
 /** False if the path is taken, by a daemon or by the file that a killed one left behind. */
 async function bind(server: Server, path: string, replace: boolean): Promise<boolean> {
-  const isFile = process.platform !== 'win32';
-  if (replace && isFile) rmSync(path, { force: true });
+  if (replace && SOCKETS_ARE_FILES) rmSync(path, { force: true });
   const listening = once(server.listen({ path, exclusive: true }), 'listening');
   // The file is there at once, and nobody is accepted before this turn ends.
-  if (isFile && server.listening) chmodSync(path, 0o600);
+  if (SOCKETS_ARE_FILES && server.listening) chmodSync(path, 0o600);
   try {
     await listening;
     return true;
@@ -32,6 +34,13 @@ async function bind(server: Server, path: string, replace: boolean): Promise<boo
     if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return false;
     throw error;
   }
+}
+
+/** Closing a server removes the path that it was bound to, which must not be one that a successor has taken. */
+async function bindReplaceably(server: Server, path: string): Promise<void> {
+  const draft = SOCKETS_ARE_FILES ? `${path}~` : path;
+  await bind(server, draft, true);
+  if (SOCKETS_ARE_FILES) renameSync(draft, path);
 }
 
 async function isAnswered(): Promise<boolean> {
@@ -48,6 +57,6 @@ export async function claimSockets({
   const takeOver = async (): Promise<boolean> => !(await isAnswered()) && bind(connect, path, true);
   const isOurs =
     (await bind(connect, path, false)) || (!(await isAnswered()) && (await exclusively('claim', takeOver)));
-  if (isOurs) await bind(api, socketPath('api'), true);
+  if (isOurs) await bindReplaceably(api, socketPath('api'));
   return isOurs;
 }

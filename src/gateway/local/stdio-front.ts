@@ -13,10 +13,12 @@ import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import type { Consumer, Responder } from '../../session/consumer.js';
 import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
+import { housekeepingTimer } from '../../time.js';
 import { WriteBatch } from '../write-batch.js';
 import type { Member, Projects } from './projects.js';
 import { type Hello, NOTE, type Note, PROTOCOL_VERSION } from './protocol.js';
 
+const LULL_POLL_MS = 100;
 const NO_ID = 'null' as Bytes;
 
 /** The daemon's end of one `moorage connect`: a session that lasts exactly as long as the socket. */
@@ -71,7 +73,6 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   write(bytes: Bytes): boolean {
-    if (this.isOutgrown) process.nextTick(this.leaveIfDone);
     return !bytes || !this.socket.writable || this.output.write(`${bytes}\n`);
   }
 
@@ -82,13 +83,30 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   outgrown(): void {
+    if (!this.isOutgrown) this.hangUpInLull();
     this.isOutgrown = true;
-    this.leaveIfDone();
   }
 
-  private readonly leaveIfDone = (): void => {
-    if (this.isOutgrown && this.session?.pending.size === 0) this.hangUp();
-  };
+  /** Comes before the daemon ends the session's listens. */
+  farewell(): void {
+    if (this.session) this.note({ type: 'farewell' });
+  }
+
+  /** `connect` comes back by itself, and brings its listens along. */
+  private hangUpInLull(): void {
+    const { session, socket, core } = this;
+    if (!session || !socket.writable) return;
+    const isBusy =
+      socket.writableNeedDrain ||
+      [...session.pending].some(({ isListen }) => !isListen) ||
+      core.servers.running.some(({ pool }) =>
+        [...pool.leases()].some(
+          ({ isWork, holder }) => isWork && holder.label === `session ${session.label}`,
+        ),
+      );
+    if (isBusy) housekeepingTimer(LULL_POLL_MS, () => this.hangUpInLull());
+    else this.hangUp();
+  }
 
   /** For an answer that no backlog holds. */
   private reply(bytes: Bytes): void {
@@ -167,7 +185,7 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   private ended(reason: SessionEndReason): void {
-    if (reason !== 'client') this.note({ type: 'farewell' });
+    if (reason !== 'client') this.farewell();
     this.hangUp();
   }
 
