@@ -150,14 +150,15 @@ export class Campaign {
       if (await outlast(4 * REAP_MS, () => listed([pid].filter(isAlive))))
         this.#oracle.breach(2, `${site.name} did not stop on ${kind}`);
     });
-    // A remote session gets no DELETE after a SIGKILL.
-    if (kind === 'sigkill') for (const id of remote.sessionsOf(site.name)) remote.excuse(id);
     const reaping = outlast(REAP_MS, () => listed(tree.filter(isAlive))).then((left) => {
       if (left) this.#oracle.breach(2, `The ${kind} of ${site.name} left ${left}`);
       this.#reapings.delete(reaping);
     });
     this.#reapings.add(reaping);
-    await this.#start();
+    // By the end of this pause, the last requests of the dead process have been read.
+    await Promise.all([this.#start(), sleep(500)]);
+    // A remote session gets no DELETE after a SIGKILL.
+    if (kind === 'sigkill') for (const id of remote.sessionsOf(site.name)) remote.excuse(id);
     this.#isReplacing = false;
   }
 }

@@ -20,10 +20,12 @@ export function identities(site: string, fronts: readonly Front[], random: Rando
   const nextWay = random.deck(fronts.flatMap((front) => ERAS[front].map((era) => ({ front, era }))));
   const nextServer = random.deck(SERVERS);
   let count = 0;
+  let server = nextServer();
   return () => {
     const name = `${site}-${++count}`;
     const { front, era } = nextWay();
-    const server = nextServer();
+    // Clients come to a server in groups, so that they meet there.
+    if (random.chance(45)) server = nextServer();
     const isLibrary = front.startsWith('library');
     const isMerged = !isLibrary && front !== 'browser' && random.chance(12);
     const principal = isLibrary || front === 'connect' ? 'local' : random.pick(PRINCIPALS);

@@ -30,16 +30,14 @@ export interface Surroundings {
 
 /** The life of one client: a few seconds of quick calls, with one mishap after another beside them. */
 export class Visit {
-  readonly #endsAt: number;
+  #endsAt = Infinity;
   #isResting = false;
 
   constructor(
     readonly client: Client,
     readonly random: Random,
     readonly around: Surroundings,
-  ) {
-    this.#endsAt = now() + random.between(1500, 5000);
-  }
+  ) {}
 
   async run(): Promise<void> {
     const { client } = this;
@@ -62,8 +60,11 @@ export class Visit {
   async #live(): Promise<void> {
     const { client, random } = this;
     await this.#absent(undefined, () => client.open());
+    // The visit counts from the first answer, however long the server takes to start.
+    if (random.chance(80) && !client.isOver) await this.#call('echo').done;
+    this.#endsAt = now() + random.between(1500, random.pick([4000, 4000, 12_000]));
     // With no worker, nothing but the mishaps' own calls keeps the timers from running out.
-    const workers = Array.from({ length: random.pick([0, 1, 1, 4, 8]) }, (_, index) =>
+    const workers = Array.from({ length: random.pick([0, 1, 4, 8, 16]) }, (_, index) =>
       this.#work(random.fork(index)),
     );
     while (this.#goesOn) await this.#mishap().then(() => sleep(random.between(100, 600)));
