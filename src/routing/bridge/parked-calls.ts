@@ -55,6 +55,10 @@ export class ParkedCalls {
     return state;
   }
 
+  has(state: unknown): boolean {
+    return this.byState.has(state as string);
+  }
+
   /** Undefined if the request is no retry. */
   resume(client: Client, request: Message, caller: Caller): Cancellable | undefined {
     const state = request.params.requestState as string | undefined;

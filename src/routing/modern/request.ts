@@ -86,7 +86,8 @@ class ModernRequest extends Relay implements Cancellable {
   private dispatch(): Cancellable {
     const { routes, client, message } = this;
     const { server } = routes;
-    if (!server.habits.lacksModern) {
+    // A reload forgets the server's era, but not the calls that are parked on its old connections.
+    if (!server.habits.lacksModern && !server.parked.has(message.params.requestState)) {
       if (message.method === 'subscriptions/listen')
         return new Listen(() => routes.route(client), server, message, this).start();
       const route = routes.route(client);
