@@ -3,27 +3,15 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Command, InvalidArgumentError } from 'commander';
-import { Campaign, type Conditions, type Plan } from './campaign.js';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { Campaign, type Conditions } from './campaign.js';
 import { Oracle } from './oracle/oracle.js';
+import { PLANS } from './plans.js';
 import { Random } from './random.js';
 import { headline, report } from './report.js';
 import { JournalReader, JournalWriter } from './server/journal.js';
 import { RemoteServers } from './server/remote.js';
-import { DaemonSite, GatewaySite } from './site/gateway.js';
-import { LibrarySite } from './site/library.js';
 import { now } from './time.js';
-
-const HTTP_FRONTS = [
-  'streamable',
-  'streamable',
-  'streamless',
-  'modern-http',
-  'modern-http',
-  'old-sse',
-  'browser',
-  'browser',
-] as const;
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a positive whole number.');
@@ -35,6 +23,11 @@ const command = new Command('npm run chaos --')
   .option('--seed <text>', 'decides what clients do, and which faults come (default: a random one)')
   .option('--seconds <count>', 'how long new clients keep coming', wholeNumber, 60)
   .option('--rate <count>', 'the most calls a second, on average', wholeNumber, 2000)
+  .addOption(
+    new Option('--site <names...>', 'the sites to run')
+      .choices(Object.keys(PLANS))
+      .default(Object.keys(PLANS), 'all'),
+  )
   .option('--keep-going', 'do not stop at the first breach')
   .option(
     '--dist <folder>',
@@ -47,6 +40,7 @@ const options = command.opts<{
   seed?: string;
   seconds: number;
   rate: number;
+  site: (keyof typeof PLANS)[];
   keepGoing?: true;
   dist: string;
 }>();
@@ -59,17 +53,7 @@ const oracle = new Oracle(new JournalReader(journal));
 const remote = new RemoteServers(new JournalWriter(journal));
 const grounds = { dist: resolve(options.dist), scratch, journal, remote: await remote.listen() };
 
-const plans: Plan[] = [
-  { site: new GatewaySite('gateway', grounds, [...HTTP_FRONTS, 'connect']), lanes: 8, signals: [] },
-  {
-    site: new GatewaySite('doomed-gateway', grounds, HTTP_FRONTS),
-    lanes: 3,
-    signals: ['sigkill', 'sigterm'],
-  },
-  { site: new DaemonSite('doomed-daemon', grounds), lanes: 2, signals: ['sigkill'] },
-  { site: new LibrarySite('library', grounds), lanes: 3, signals: [] },
-  { site: new LibrarySite('doomed-library', grounds), lanes: 1, signals: ['sigkill'] },
-];
+const plans = [...new Set(options.site)].map((name) => PLANS[name](name, grounds));
 
 process.on('exit', () => {
   for (const pid of plans.flatMap(({ site }) => site.processes())) {

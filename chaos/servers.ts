@@ -10,7 +10,7 @@ export const SETTINGS = {
   idleTimeout: 400,
   detachGrace: 1000,
   sessionTimeout: 1500,
-  callTimeout: 8000,
+  callTimeout: 10_000,
   maxQueuedEvents: 200,
   maxConnections: 4,
 };

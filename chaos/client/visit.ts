@@ -8,7 +8,7 @@ import { payloadFor } from './payloads.js';
 
 /** Past every timer that can hold a call up, with room for a busy machine. */
 const PATIENCE_MS = 60_000;
-const FLOOD_STEPS = 3000;
+const FLOOD_STEPS = 500;
 
 const PROCESS_FAULTS: Act[] = ['crash', 'freeze', 'noise'];
 const FAULTS_OF: Record<Upstream, Act[]> = {

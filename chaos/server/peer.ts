@@ -44,7 +44,7 @@ const TOOLS = [
 const OFFER = { capabilities: { tools: {}, logging: {} } };
 const SERVER_INFO = { name: 'chaos', version: '1.0.0' };
 const CACHE_HINTS = { ttlMs: 60_000, cacheScope: 'public' };
-const FLOOD_PADDING = ' '.repeat(2000);
+const FLOOD_PADDING = ' '.repeat(10_000);
 
 const encode = (message: object): string => JSON.stringify({ jsonrpc: '2.0', ...message });
 

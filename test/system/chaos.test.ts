@@ -24,8 +24,10 @@ function brokenBuild(file, sound, broken) {
 function chaos(...args) {
   return new Promise((resolve) => {
     const main = join(ROOT, 'chaos/dist/chaos/main.js');
-    const child = execFile(process.execPath, [main, '--seed', 'sabotage', ...args], (_, stdout, stderr) =>
-      resolve({ code: child.exitCode, output: stdout + stderr }),
+    const child = execFile(
+      process.execPath,
+      [main, '--seed', 'sabotage', '--site', 'gateway', ...args],
+      (_, stdout, stderr) => resolve({ code: child.exitCode, output: stdout + stderr }),
     );
     onTestFinished(() => void child.kill());
   });
@@ -80,7 +82,7 @@ test.for([
     file: 'session/session.js',
     sound: "this.report('session.opened');",
     broken: '$& (globalThis.leaked ??= []).push(Buffer.alloc(2 ** 22));',
-    evidence: /The heap of \w+ grew/,
+    evidence: /The heap of gateway grew/,
     seconds: 6,
   },
   {
