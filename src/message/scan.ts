@@ -38,15 +38,26 @@ export function isArrayAt(json: Bytes, at: number): boolean {
   return json.charCodeAt(at) === OPEN_ARRAY;
 }
 
+/** A stretch of a string, up to its closing quote at most. The count bounds the pattern's stack. */
+const STRETCH = /[^"\\]*(?:\\.[^"\\]*){0,512}/sy;
+/** Where escaped quotes lie closer than this, the pattern is faster than a search for each. */
+const DENSE_BYTES = 32;
+
 function skipString(json: Bytes, openingQuote: number): number {
-  let quote = openingQuote;
-  for (;;) {
-    quote = json.indexOf('"', quote + 1);
+  for (let from = openingQuote + 1; ; ) {
+    const quote = json.indexOf('"', from);
     if (quote < 0) return json.length;
     let before = quote - 1;
     while (json.charCodeAt(before) === BACKSLASH) before--;
     if ((quote - before) % 2 === 1) return quote + 1;
+    from = quote - from < DENSE_BYTES ? skipStretch(json, quote + 1) : quote + 1;
   }
+}
+
+function skipStretch(json: Bytes, from: number): number {
+  STRETCH.lastIndex = from;
+  STRETCH.test(json);
+  return STRETCH.lastIndex;
 }
 
 function skipContainer(json: Bytes, start: number): number {

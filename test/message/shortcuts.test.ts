@@ -5,6 +5,7 @@ import { filterList, withResult } from '../../src/message/edit.js';
 import { parseOutline } from '../../src/message/outline.js';
 import { progressTokenSpan } from '../../src/message/progress.js';
 import { readFromServer, readMessage } from '../../src/message/read.js';
+import { skipValue } from '../../src/message/scan.js';
 import { id, object, RUNS, value } from './json.js';
 
 const check = (...args) => fc.assert(fc.property(...args), RUNS);
@@ -57,4 +58,20 @@ test('an edited result keeps its id replaceable, wherever that stands', () => {
     const result = { tools: [{ name: 'é' }], _meta: { seen: true } };
     expect(parse(filtered.withId(5).bytes)).toEqual({ ...JSON.parse(source), id: 5, result });
   });
+});
+
+test('a string ends where JSON.parse ends it, however dense its escapes', () => {
+  const piece = fc.constantFrom('"', '\\', '\n', 'a', 'x'.repeat(40), '"'.repeat(511), '\\'.repeat(600));
+  check(fc.array(piece), fc.nat(), (pieces, cut) => {
+    const json = JSON.stringify(pieces.join(''));
+    expect(skipValue(toBytes(`${json},"b"`), 0)).toBe(json.length);
+    const broken = json.slice(0, 1 + (cut % (json.length - 1)));
+    expect(skipValue(toBytes(broken), 0)).toBe(broken.length);
+  });
+});
+
+test('promise 6: long text of any script is decoded as short text is', () => {
+  const text = '\ufeffé日本🚢\uffff\0'.repeat(1000);
+  expect(toText(toBytes(text))).toBe(text);
+  expect(toText(`${toBytes(text)}\xff`)).toBe(`${text}\ufffd`);
 });
