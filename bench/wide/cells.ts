@@ -15,6 +15,8 @@ export interface Cell {
   readonly progress?: number;
   /** Lists this many tools, and calls none. */
   readonly tools?: number;
+  /** How many times the usual length its round has, where that would hold too few turns. */
+  readonly length?: number;
   /** The cell whose cost this one's may exceed by `factor`, and by no more. */
   readonly grownFrom?: { readonly name: string; readonly factor: number };
 }
@@ -43,7 +45,7 @@ export const frontCells: readonly Cell[] = [
     const cargo: CargoName = `${shape}:100`;
     return { name: `100 B ${shape} both`, inFlight: 8, up: cargo, down: cargo };
   }),
-  { name: '100 progress', inFlight: 2, progress: 100 },
+  { name: '100 progress', inFlight: 2, progress: 100, length: 2 },
   { name: '2,000 tools', inFlight: 1, tools: MANY_TOOLS },
   ...oneWay('100 kB', 100_000, 2),
   ...oneWay('10 MB', 10_000_000, 1, '100 kB'),

@@ -15,13 +15,15 @@ export interface Measure extends Pick<Entrant, 'name' | 'role'> {
   readonly cost: Cost | undefined;
 }
 
-/** The peers more than double their speed over about this many calls. */
-const WARMUP_CALLS = 5000;
-const WARMUP_SECONDS = 3;
+/** The peers more than double their speed over the first half of these. */
+const WARMUP_CALLS = 10_000;
+const WARMUP_SECONDS = 2.5;
 /** A cell gets this share of `--seconds`, and goes on for `MIN_CALLS` unless that takes longer than all of it. */
 const ROUND_SHARE = 1 / 5;
-const MIN_CALLS = 3;
+const MIN_CALLS = 2;
 const PEER_PATIENCE_SECONDS = 10;
+
+const isHuge = (cell: Cell): boolean => cell.name.startsWith('10 MB');
 
 async function warmUp({ prepare }: Running, limit: number): Promise<void> {
   const { round, finish } = await prepare(smallCell);
@@ -44,9 +46,10 @@ async function costOf({ programs, prepare }: Running, cell: Cell, seconds: numbe
     return { cpu: ((cpuNow() - before) * 1e6) / calls, elapsed: (elapsed * 1e6) / calls };
   };
   try {
-    const first = await timed((seconds * ROUND_SHARE) / 3, 1);
+    const length = seconds * ROUND_SHARE * (cell.length ?? 1);
+    const first = await timed(length / 3, 1);
     // The first round warms up, unless one call is so slow that it makes no difference.
-    return first.elapsed > seconds * 1e6 ? first : await timed(seconds * ROUND_SHARE, MIN_CALLS);
+    return isHuge(cell) && first.elapsed > seconds * 1e6 ? first : await timed(length, MIN_CALLS);
   } finally {
     await finish?.();
   }
@@ -70,7 +73,7 @@ export async function measure(
       const running = started.get(entrant) ?? (await entrant.start(options));
       const [program] = running.programs;
       // Small calls warm nothing that the cells of megabytes run.
-      if (!started.has(entrant) && cell.grownFrom?.factor !== 100)
+      if (!started.has(entrant) && !isHuge(cell))
         await program.watch(warmUp(running, options.warmup ?? WARMUP_SECONDS));
       started.set(entrant, running);
       const patience = role === 'peer' && (cell.up || cell.progress) ? PEER_PATIENCE_SECONDS : undefined;

@@ -20,16 +20,23 @@ interface ScaleCell extends Cell {
 
 const USUAL = 4;
 const TOOLS = 20;
+const LENGTH = 5;
 
 /** The same work at the usual number and at ten times that. One turn may then cost `factor` times as much. */
 function tenfold(unit: 'sessions' | 'servers', factor: number, more: Partial<ScaleCell> = {}): ScaleCell[] {
   const nameAt = (count: number): string => `${count} ${unit}${more.name ?? ''}`;
-  const at = (count: number): ScaleCell => ({ ...smallCell, ...more, name: nameAt(count), [unit]: count });
+  const at = (count: number): ScaleCell => ({
+    ...smallCell,
+    length: LENGTH,
+    ...more,
+    name: nameAt(count),
+    [unit]: count,
+  });
   return [at(USUAL), { ...at(USUAL * 10), grownFrom: { name: nameAt(USUAL), factor } }];
 }
 
 export const sessionCells: readonly ScaleCell[] = [
-  { name: 'churn', inFlight: 2, churns: true },
+  { name: 'churn', length: LENGTH, inFlight: 2, churns: true },
   ...tenfold('sessions', 1),
 ];
 
