@@ -23,10 +23,11 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /** A tab that fails the test on an error, a policy violation, injected markup, or a request to another origin. */
-export async function newTab(origin: string, options = {}): Promise<Page> {
+export async function newTab(origin: string): Promise<Page> {
   const context = await browser.newContext({
     permissions: ['clipboard-read', 'clipboard-write'],
-    ...options,
+    // Without a GPU, each frame of an animation is drawn on the cores that the tests share.
+    reducedMotion: 'reduce',
   });
   const page = await context.newPage();
   const problems: string[] = [];
@@ -60,13 +61,19 @@ export async function newTab(origin: string, options = {}): Promise<Page> {
 
 /** Waits until the element's text contains `expected`. */
 export const shows = (element: Locator, expected: string | RegExp) =>
-  expect.poll(async () => (await element.allInnerTexts()).join('\n').replace(/\s+/g, ' ')).toMatch(expected);
+  expect
+    .poll(async () => (await element.allInnerTexts()).join('\n').replace(/\s+/g, ' '), { interval: 100 })
+    .toMatch(expected);
 
-/** A gateway, and a tab that has signed in to its console. */
-export async function consoleFor(mcpServers, options = {}) {
-  const started = await gatewayFor(mcpServers, options);
+/** A gateway, and a tab that has signed in to its console: by the link, or earlier if it is to open at `address`. */
+export async function consoleFor(mcpServers, address?: string) {
+  const started = await gatewayFor(mcpServers);
   const page = await newTab(started.gateway.url);
-  await page.goto(`${started.gateway.url}/#token=${TOKEN}`);
+  const { url } = started.gateway;
+  const remember = ([url, token]) =>
+    location.origin === url && sessionStorage.setItem('moorage.console.token', token);
+  if (address) await page.addInitScript(remember, [url, TOKEN]);
+  await page.goto(address ? `${url}/#/${address}` : `${url}/#token=${TOKEN}`);
   const button = (name: string) => page.getByRole('button', { name, exact: true });
   const dialog = page.getByRole('dialog');
   const visit = (name: string) =>

@@ -14,8 +14,7 @@ async function countsDown(timer) {
 }
 
 test('a connection shows its pid and leases, and links to the session that holds it', async () => {
-  const { page, main, visit, rows, connect, eventsOf } = await consoleFor({ main: fixture().config });
-  await visit('Connections');
+  const { page, main, rows, connect, eventsOf } = await consoleFor({ main: fixture().config }, 'connections');
   await shows(main, 'No connections yet');
   const client = await connect();
   const { pid } = jsonOf(await client.call('inspect'));

@@ -62,8 +62,8 @@ test('the theme follows the system until the user chooses one', async () => {
   expect(await scheme()).toBe('light');
 });
 
-test('the keyboard changes pages and reaches the search', async () => {
-  const { page, main } = await consoleFor({ main: fixture().config });
+test('the keyboard changes pages and reaches the search, and an unknown address says so', async () => {
+  const { page, main, gateway } = await consoleFor({ main: fixture().config });
   await shows(main, 'Overview');
   await page.keyboard.press('3');
   await shows(main, 'No sessions');
@@ -73,10 +73,7 @@ test('the keyboard changes pages and reaches the search', async () => {
   await page.reload();
   expect(await page.getByRole('searchbox').inputValue()).toBe('a1 &b');
   expect(await page.title()).toBe('Sessions · Moorage');
-});
 
-test('an unknown address says so', async () => {
-  const { page, main, gateway } = await consoleFor({ main: fixture().config });
   await page.goto(`${gateway.url}/#/nowhere`);
   await shows(main, 'There is no such page');
 });

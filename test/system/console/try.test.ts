@@ -6,11 +6,10 @@ import { consoleFor, HTML, showcase, shows } from './harness.js';
 
 /** "Try it", connected to the first server. */
 async function tryIt(servers = { main: showcase() }) {
-  const opened = await consoleFor(servers);
-  const { page, visit, button } = opened;
+  const opened = await consoleFor(servers, 'try');
+  const { page, button } = opened;
   const link = (list, name) =>
     page.getByRole('navigation', { name: list }).getByRole('link', { name, exact: true });
-  await visit('Try it');
   await button('Connect').click();
   return {
     ...opened,
@@ -32,7 +31,7 @@ test('it is loaded only when visited', async () => {
   await shows(main, 'No servers to try');
 });
 
-test('a form is made from the schema, checked, and sends only what was filled in', async () => {
+test('a form is made from the schema, checked, and sends only what was filled in; JSON goes unchecked', async () => {
   const { page, main, button, result } = await tryIt();
   await page.getByLabel('length').fill('41');
   await button('Run').click();
@@ -62,10 +61,7 @@ test('a form is made from the schema, checked, and sends only what was filled in
     crew: ['Davies'],
     size: { length: 9.5 },
   });
-});
 
-test('arguments can be written as JSON, whatever the schema says', async () => {
-  const { page, main, button, result } = await tryIt();
   await page.getByLabel('Edit as JSON').check();
   await page.getByLabel('Arguments as JSON').fill('[]');
   await button('Run').click();
@@ -110,8 +106,8 @@ test('a call shows its progress, outlives a visit to another page, and can be ca
   await shows(main, 'slow was cancelled');
 });
 
-test("a server's question can be answered or declined", async () => {
-  const { run, dialog, confirm, result } = await tryIt();
+test('questions can be answered or declined, and their address is a link only if it is http', async () => {
+  const { page, gateway, link, run, button, dialog, confirm, result } = await tryIt();
   await run('ask');
   await shows(dialog, `main asks ${HTML}`);
   await dialog.getByLabel('name').fill('Carruthers');
@@ -120,10 +116,7 @@ test("a server's question can be answered or declined", async () => {
   await run('ask');
   await confirm('Decline');
   await shows(result, '{"action":"decline"}');
-});
 
-test('an address that a server sends is a link only if it is http', async () => {
-  const { page, gateway, link, button, dialog, confirm, result } = await tryIt();
   await link('tools', 'visit').click();
   await page.getByLabel('url').fill('javascript:alert(1)');
   await button('Run').click();
