@@ -44,6 +44,12 @@ export function settle(caller: Caller, response: Message): Cancellable {
   return SETTLED;
 }
 
+/** Fails on the spot. */
+export function turnAway(caller: Caller, error: MoorageError): Cancellable {
+  caller.fail(error);
+  return SETTLED;
+}
+
 /** Hears from the connections that are one session's own. Never called from within `prestart`. */
 export interface ProcessWatcher {
   /** A line of stderr, noise on stdout, or a note on the protocol. Secrets are masked, and floods are cut. */

@@ -1,3 +1,5 @@
+import { invalidParams } from '../message/build.js';
+
 const LEVELS: readonly unknown[] = [
   'debug',
   'info',
@@ -8,6 +10,8 @@ const LEVELS: readonly unknown[] = [
   'alert',
   'emergency',
 ];
+
+export const BAD_LOG_LEVEL = invalidParams('params.level is not a log level');
 
 export function isLogLevel(value: unknown): value is string {
   return LEVELS.includes(value);

@@ -6,7 +6,7 @@ import type { Claim, LeaseKind, Tenant } from '../pool/lease.js';
 import type { LoginContext } from '../upstream/oauth/authorizer.js';
 import type { Cause } from './attribution.js';
 import { Call } from './call.js';
-import { type Audience, type Caller, type Cancellable, type Channel, SETTLED, settle } from './channel.js';
+import { type Audience, type Caller, type Cancellable, type Channel, settle, turnAway } from './channel.js';
 import type { Client } from './endpoint.js';
 import { filterTools } from './filter.js';
 import { Handshake, outOfOrder } from './handshake.js';
@@ -154,10 +154,7 @@ export class Route implements Channel, Claim<Switchboard> {
     const response = rule.local?.(this, message);
     if (response) return settle(caller, response);
     const refusal = this.server.refusal(message);
-    if (refusal) {
-      caller.fail(refusal);
-      return SETTLED;
-    }
+    if (refusal) return turnAway(caller, refusal);
     const call = new Call(this, message, caller, rule, rule.target?.(this, message) ?? pinned);
     call.start();
     return call;

@@ -6,7 +6,7 @@ import {
   type Channel,
   mapAnswer,
   type ProcessWatcher,
-  SETTLED,
+  turnAway,
 } from './channel.js';
 import type { Client } from './endpoint.js';
 import { filterTools, privately } from './filter.js';
@@ -92,10 +92,7 @@ export class ServerChannel implements Channel {
   private permit(message: Message, caller: Caller): Cancellable {
     const { principal } = this.client;
     if (!principal?.allowsServer) return this.filter(message, caller);
-    if (!principal.allowsServer(this.server.name)) {
-      caller.fail(forbidden(false));
-      return SETTLED;
-    }
+    if (!principal.allowsServer(this.server.name)) return turnAway(caller, forbidden(false));
     const permitted = new PermittedCall(caller, this.server, principal, message);
     permitted.call = this.filter(message, permitted);
     return permitted;

@@ -46,6 +46,10 @@ export class Servers {
     return this.closed;
   }
 
+  checkOpen(): void {
+    if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+  }
+
   namesFor(principal: Principal | undefined): string[] {
     return [...this.byName.keys()].filter((name) => principal?.allowsServer?.(name) !== false);
   }
@@ -75,7 +79,7 @@ export class Servers {
 
   /** Servers that a client brings along. They stay until they, or these, are drained. */
   annex(config: ResolvedConfig): Servers {
-    if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    this.checkOpen();
     const annex = new Servers(config, this.open, this.catalogStore, this);
     this.annexes.add(annex);
     return annex;
@@ -86,7 +90,7 @@ export class Servers {
    * `removed` once its running calls have ended, however long they take. Returns the names of all that differ.
    */
   apply(config: ResolvedConfig, removed?: (server: Server) => void): string[] {
-    if (this.closed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    this.checkOpen();
     const changed: string[] = [];
     this.unavailable = config.unavailable;
     for (const server of this.all) {

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import type { ResolvedConfig } from '../config/types.js';
-import { MoorageError } from '../errors.js';
 import { CatalogStore } from '../routing/catalog/store.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import { Servers } from '../routing/servers.js';
@@ -33,7 +32,7 @@ export class Core {
   }
 
   openSession(endpoint: Endpoint, origin: SessionOrigin): Session {
-    if (this.servers.isClosed) throw new MoorageError('CLOSED', 'Moorage is shutting down');
+    this.servers.checkOpen();
     return this.sessions.open(endpoint, origin);
   }
 

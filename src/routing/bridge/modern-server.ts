@@ -1,5 +1,5 @@
 import type { MoorageError } from '../../errors.js';
-import { EMPTY_RESULT, invalidParams } from '../../message/build.js';
+import { EMPTY_RESULT } from '../../message/build.js';
 import { metaStamp } from '../../message/edit.js';
 import { META } from '../../message/era.js';
 import { type JsonObject, objectIn } from '../../message/json.js';
@@ -8,7 +8,7 @@ import { IdTable } from '../../upstream/id-table.js';
 import type { Conversation, Receiver, Upstream, UpstreamListener } from '../../upstream/upstream.js';
 import type { Habits } from '../habits.js';
 import type { Handshake } from '../handshake.js';
-import { isLogLevel } from '../log-level.js';
+import { BAD_LOG_LEVEL, isLogLevel } from '../log-level.js';
 import { acrossEras, initializeResult, metaFor } from './introductions.js';
 import { forLegacyClient } from './results.js';
 import { Rounds, type RoundsHost } from './rounds.js';
@@ -89,8 +89,7 @@ export class ModernServerBridge implements Conversation, RoundsHost {
       case 'ping':
         return Promise.resolve(EMPTY_RESULT);
       case 'logging/setLevel':
-        if (!isLogLevel(params.level))
-          return Promise.resolve(invalidParams('params.level is not a log level'));
+        if (!isLogLevel(params.level)) return Promise.resolve(BAD_LOG_LEVEL);
         this.stamp = metaStamp({ ...this.meta, [META.logLevel]: params.level });
         return Promise.resolve(EMPTY_RESULT);
       case 'resources/subscribe':

@@ -1,6 +1,6 @@
 import { MoorageError } from '../../errors.js';
 import type { Message } from '../../message/message.js';
-import { type Caller, type Cancellable, SETTLED, settle } from '../channel.js';
+import { type Caller, type Cancellable, settle, turnAway } from '../channel.js';
 import { afterward } from '../errand.js';
 import type { Handshake } from '../handshake.js';
 import { ListenFilter } from '../modern/listen-filter.js';
@@ -134,10 +134,10 @@ export class Catalog implements ShelfOwner {
     const entry = shelf.entry as Entry;
     if (entry.lacksModern) {
       this.server.habits.foundLegacy();
-      caller.fail(
+      return turnAway(
+        caller,
         new MoorageError('WRONG_ERA', `Server "${this.server.name}" is known to lack the modern era`),
       );
-      return SETTLED;
     }
     const capabilities = message.method === LISTEN && capabilitiesIn(entry);
     if (capabilities) {

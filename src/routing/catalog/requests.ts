@@ -1,9 +1,10 @@
 // Which requests an entry can answer.
-import { EMPTY_RESULT, invalidParams, methodNotFound } from '../../message/build.js';
+
+import { EMPTY_RESULT, methodNotFound } from '../../message/build.js';
 import { LISTS, META, metaOf } from '../../message/era.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
-import { isLogLevel } from '../log-level.js';
+import { BAD_LOG_LEVEL, isLogLevel } from '../log-level.js';
 import { ListenFilter } from '../modern/listen-filter.js';
 import type { Route } from '../route.js';
 import { answerFrom, type Entry } from './entry.js';
@@ -56,7 +57,7 @@ export function respond(entry: Entry, route: Route, request: Message): Message |
   const { level } = request.params;
   if (!capabilities) return undefined;
   if (!capabilities.logging) return methodNotFound(SET_LEVEL);
-  if (!isLogLevel(level)) return invalidParams('params.level is not a log level');
+  if (!isLogLevel(level)) return BAD_LOG_LEVEL;
   route.wantLogs(level);
   return EMPTY_RESULT;
 }

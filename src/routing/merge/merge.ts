@@ -5,11 +5,11 @@ import { isModern, LISTS } from '../../message/era.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../message/rpc-codes.js';
-import { type Caller, type Cancellable, type Channel, mapAnswer, SETTLED, settle } from '../channel.js';
+import { type Caller, type Cancellable, type Channel, mapAnswer, settle, turnAway } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import { afterward } from '../errand.js';
 import { Handshake, outOfOrder } from '../handshake.js';
-import { isLogLevel } from '../log-level.js';
+import { BAD_LOG_LEVEL, isLogLevel } from '../log-level.js';
 import { malformed, sessionRequired } from '../modern/request.js';
 import { ObservedCall } from '../observed-call.js';
 import { type Address, type Found, findName, findUri } from './addresses.js';
@@ -112,9 +112,7 @@ export class Merge implements Channel {
     for (const server of modern ? this.endpoint.servers.values() : []) {
       if (server.habits.isInDoubt || this.client.principal?.allowsServer?.(server.name) === false) continue;
       const refusal = sessionRequired(server, this.client);
-      if (!refusal) continue;
-      caller.fail(refusal);
-      return SETTLED;
+      if (refusal) return turnAway(caller, refusal);
     }
     return this.forOneMember(message, caller, modern) ?? this.forAll(message, caller, modern);
   }
@@ -196,7 +194,7 @@ export class Merge implements Channel {
     }
     if (method === 'subscriptions/listen' && modern) return new MergedListen(this, message, caller).start();
     if (method === 'logging/setLevel') {
-      if (!isLogLevel(params.level)) return settle(caller, invalidParams('params.level is not a log level'));
+      if (!isLogLevel(params.level)) return settle(caller, BAD_LOG_LEVEL);
       for (const member of this.members()) member.ask(message).catch(() => {});
       this.setLevel = message;
     }

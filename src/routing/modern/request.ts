@@ -5,7 +5,7 @@ import { isObject } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { UNSUPPORTED_VERSION } from '../../message/rpc-codes.js';
 import { handshakeFor } from '../bridge/introductions.js';
-import { type Caller, type Cancellable, Relay, SETTLED, settle } from '../channel.js';
+import { type Caller, type Cancellable, Relay, SETTLED, settle, turnAway } from '../channel.js';
 import type { Client } from '../endpoint.js';
 import { afterward } from '../errand.js';
 import type { Server } from '../server.js';
@@ -99,10 +99,7 @@ class ModernRequest extends Relay implements Cancellable {
     // A server that is merely broken fails with its own cause, and sends no client back to the legacy era.
     if (refusal && server.habits.isInDoubt)
       return afterward(server.habits.settleDoubt(client), this.caller, () => this.dispatch());
-    if (refusal) {
-      this.caller.fail(refusal);
-      return SETTLED;
-    }
+    if (refusal) return turnAway(this.caller, refusal);
     if (message.method.startsWith('tasks/')) return settle(this.caller, methodNotFound(message.method));
     const resumed = server.parked.resume(client, message, this.caller);
     if (resumed) return resumed;
