@@ -32,9 +32,7 @@ export class ServerChannel implements Channel {
     /** The merged endpoint reports its client's calls itself, each once. */
     private readonly isMember: boolean,
   ) {
-    if (client.lostStateAt?.delete(server.name) && server.settings.onStateLoss === 'error') {
-      server.lostState.record(`session:${client.session}`, 'the Moorage process that ran it has stopped.');
-    }
+    if (client.lostStateAt?.delete(server.name)) server.inheritLoss(`session:${client.session}`);
   }
 
   request(message: Message, caller: Caller): Cancellable {

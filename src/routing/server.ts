@@ -112,6 +112,12 @@ export class Server implements Endpoint {
     this.lostState.forget(owner);
   }
 
+  /** The owner had private state at a Moorage process that is gone. */
+  inheritLoss(owner: Owner): void {
+    if (this.settings.onStateLoss === 'error')
+      this.lostState.record(owner, 'the Moorage process that ran it has stopped.');
+  }
+
   async drain(timeout: number = this.settings.drainTimeout): Promise<void> {
     const drained = this.pool.drain(timeout);
     this.listens.endAll();

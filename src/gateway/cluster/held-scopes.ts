@@ -49,9 +49,7 @@ export class HeldScopes {
     const losers = this.servers.all.filter(
       (server) => mayKeepState(server) && (taken.isInDoubt || taken.memo.stateful.includes(server.name)),
     );
-    for (const { lostState, settings } of losers)
-      if (settings.onStateLoss === 'error')
-        lostState.record(owner, 'the Moorage process that ran it has stopped.');
+    for (const server of losers) server.inheritLoss(owner);
     const memo = { setup: [], stateful: losers.map((server) => server.name) };
     const held: HeldScope = new HeldScope(name, owner, taken.generation, memo, () => this.surrender(held));
     this.byName.set(name, held);
