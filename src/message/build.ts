@@ -81,3 +81,8 @@ export function cancellation(requestId: number, reason: string): Message {
 export function warning(data: string): Message {
   return notification('notifications/message', { level: 'warning', logger: 'moorage', data });
 }
+
+/** What a client is told of a gap. `when` ends the sentence. */
+export function gapNotice(count: number, when: string): string {
+  return `${count === 1 ? '1 event was' : `${count} events were`} dropped ${when}`;
+}

@@ -1,4 +1,4 @@
-import type { RpcError } from '../errors.js';
+import { type RpcError, ServerError } from '../errors.js';
 import { type Bytes, decodeJson, jsonArray } from './bytes.js';
 import { type Envelope, readEnvelope } from './envelope.js';
 import { type JsonObject, objectIn } from './json.js';
@@ -169,4 +169,10 @@ export function rpcErrorOf(response: Message): RpcError {
     message: typeof message === 'string' ? message : JSON.stringify(error),
     data,
   };
+}
+
+/** The response, if it is a result. Throws a `ServerError` if it is an error. */
+export function expectResult(response: Message): Message {
+  if (response.kind === 'error') throw new ServerError(rpcErrorOf(response));
+  return response;
 }

@@ -6,16 +6,13 @@ import type { Question } from '../upstream/question.js';
 import type { UpstreamListener } from '../upstream/upstream.js';
 import type { Cause } from './attribution.js';
 import { reaches } from './log-level.js';
+import { LIST_CHANGES, RESOURCE_UPDATED } from './modern/listen-filter.js';
 import type { Route } from './route.js';
 import type { Switchboard } from './switchboard.js';
 
 const RELATED_TASK = 'io.modelcontextprotocol/related-task';
 
-const BROADCASTS = new Set([
-  'notifications/tools/list_changed',
-  'notifications/prompts/list_changed',
-  'notifications/resources/list_changed',
-]);
+const BROADCASTS = new Set(LIST_CHANGES.map(({ method }) => method));
 
 const UNTRACEABLE =
   'Moorage shares this server between clients and could not tell which one this request is for. ' +
@@ -37,7 +34,7 @@ export class Dispatcher implements UpstreamListener {
       this.deliver(message, board.members.routes);
       if (board.isInUse) board.server.catalog?.broadcast(board, message);
       for (const listen of board.server.listens.open) listen.overhear(message, board);
-    } else if (method === 'notifications/resources/updated') {
+    } else if (method === RESOURCE_UPDATED) {
       this.resourceUpdated(message);
     } else if (method === 'notifications/tasks/status') {
       this.taskStatus(message);

@@ -1,10 +1,10 @@
-import { MoorageError, ServerError } from '../errors.js';
+import { MoorageError } from '../errors.js';
 import { type Bytes, encodeJson } from '../message/bytes.js';
 import { entriesOf, withParams } from '../message/edit.js';
 import { LISTS } from '../message/era.js';
 import type { Message } from '../message/message.js';
 import { allPages } from '../message/pages.js';
-import { rpcErrorOf } from '../message/read.js';
+import { expectResult } from '../message/read.js';
 import type { Audience, Caller, Cancellable } from './channel.js';
 
 export type Send = (message: Message, caller: Caller) => Cancellable;
@@ -41,8 +41,7 @@ export class Errands implements Cancellable {
     let ttlMs = Infinity;
     const entries = await allPages(key, async ({ cursor }) => {
       const page = cursor === undefined ? first : withParams(first, [], { cursor: encodeJson(cursor) });
-      const response = await this.ask(send, page);
-      if (response.kind === 'error') throw new ServerError(rpcErrorOf(response));
+      const response = expectResult(await this.ask(send, page));
       const { result } = response;
       ttlMs = Math.min(ttlMs, typeof result.ttlMs === 'number' ? result.ttlMs : 0);
       return { [key]: Array.isArray(result[key]) && entriesOf(response, key), nextCursor: result.nextCursor };

@@ -2,7 +2,7 @@ import { HttpError, MoorageError, ServerError, ServerExitError } from '../errors
 import { notification } from '../message/build.js';
 import { MODERN_VERSION } from '../message/era.js';
 import type { Message } from '../message/message.js';
-import { rpcErrorOf } from '../message/read.js';
+import { expectResult, rpcErrorOf } from '../message/read.js';
 import {
   HEADER_MISMATCH,
   INVALID_PARAMS,
@@ -158,8 +158,7 @@ export class Startup {
   }
 
   private async initialize(handshake: Handshake): Promise<Opening> {
-    const greeting = await ask(this.upstream, handshake.message);
-    if (greeting.kind === 'error') throw new ServerError(rpcErrorOf(greeting));
+    const greeting = expectResult(await ask(this.upstream, handshake.message));
     if (typeof greeting.result.protocolVersion !== 'string') {
       throw new MoorageError(
         'START_FAILED',

@@ -1,5 +1,5 @@
 import { MoorageError } from '../errors.js';
-import { failure, warning } from '../message/build.js';
+import { failure, gapNotice, warning } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Backlog, QueuedEvent } from './backlog.js';
@@ -246,8 +246,7 @@ export class Stream {
     const count = this.missed;
     this.missed = 0;
     this.host.reportedGap(count);
-    const events = count === 1 ? '1 event was' : `${count} events were`;
-    const notice = `${events} dropped while the client was away or not reading`;
+    const notice = gapNotice(count, 'while the client was away or not reading');
     if (consumer.missed) consumer.missed(count, notice);
     else consumer.write(warning(notice).bytes, undefined);
   }

@@ -1,4 +1,4 @@
-import { warning } from '../../message/build.js';
+import { gapNotice, warning } from '../../message/build.js';
 import type { Message } from '../../message/message.js';
 import type { DeliverySettings } from '../endpoint.js';
 
@@ -12,8 +12,7 @@ export class HeldEvents {
 
   /** Undefined if nothing was dropped. */
   get gapNotice(): Message | undefined {
-    const events = this.dropped === 1 ? '1 event was' : `${this.dropped} events were`;
-    return this.dropped > 0 ? warning(`${events} dropped while the call waited for input`) : undefined;
+    return this.dropped > 0 ? warning(gapNotice(this.dropped, 'while the call waited for input')) : undefined;
   }
 
   add(message: Message): void {

@@ -1,7 +1,6 @@
-import { ServerError } from '../../errors.js';
 import { type JsonObject, objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
-import { rpcErrorOf } from '../../message/read.js';
+import { expectResult } from '../../message/read.js';
 import {
   discoverResult,
   initializeResult,
@@ -42,11 +41,8 @@ export async function introduce(
   patience: number,
 ): Promise<Message> {
   const isLegacy = request.method === 'initialize';
-  const ask = async (member: Member): Promise<ServerIntroduction> => {
-    const response = await member.ask(request);
-    if (response.kind === 'error') throw new ServerError(rpcErrorOf(response));
-    return introductionIn(response);
-  };
+  const ask = async (member: Member): Promise<ServerIntroduction> =>
+    introductionIn(expectResult(await member.ask(request)));
   const { answers } = await (isLegacy
     ? survey(members, Math.min(patience, INITIALIZE_PATIENCE_MS), ask)
     : survey(members, patience, ask, () => {}));
