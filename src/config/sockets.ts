@@ -25,11 +25,6 @@ export function socketPath(name: 'connect' | 'api'): string {
   const isWindows = process.platform === 'win32';
   if (!isWindows && Buffer.byteLength(path) <= MAX_PATH_BYTES) return path;
   // Loaded late: `connect` comes this way, and has to stay light.
-  const digest = process
-    .getBuiltinModule('node:crypto')
-    .createHash('sha256')
-    .update(path)
-    .digest('hex')
-    .slice(0, 16);
+  const digest = process.getBuiltinModule('node:crypto').hash('sha256', path).slice(0, 16);
   return isWindows ? `\\\\.\\pipe\\moorage-${digest}` : join(privateTemporaryFolder(), `${digest}.sock`);
 }
