@@ -7,6 +7,11 @@ export function housekeepingTimer(delay: number, fire: () => void): Timer {
   return delay === Infinity ? undefined : setTimeout(fire, Math.min(delay, LONGEST_TIMER_MS)).unref();
 }
 
+/** A timer that does nothing but keep the process alive, until it is unref'd or cleared. */
+export function hostAnchor(): NodeJS.Timeout {
+  return setInterval(() => {}, LONGEST_TIMER_MS);
+}
+
 /** Waits for `promise`, but no longer than `limit` milliseconds. */
 export async function atMost(limit: number, promise: Promise<unknown>): Promise<void> {
   let timer: Timer;

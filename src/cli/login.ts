@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { existingOwnConfig } from '../config/home.js';
 import { loadConfig, resolveConfig, type ServerDefinition } from '../config/index.js';
-import { HOUR } from '../config/quantities.js';
 import { MoorageError } from '../errors.js';
+import { hostAnchor } from '../time.js';
 import { accountAt, isUnattended } from '../upstream/oauth/account.js';
 import type { AuthorizeRequest } from '../upstream/oauth/hook.js';
 import { logOut } from '../upstream/oauth/login.js';
@@ -92,7 +92,7 @@ export async function login(wanted: string, options: LoginOptions): Promise<void
     return say(`Logged out of ${name}.`);
   }
   // Neither a login's sockets nor its wait keep a process alive.
-  const keepAlive = setInterval(() => {}, HOUR);
+  const keepAlive = hostAnchor();
   await logInNow(account, options.scope, {
     hook: (request) => askPerson(request, options.browser),
     onWait: () => say('Waiting for another login to this server to end.'),

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import type { CommandTarget } from '../../config/types.js';
 import type { Exit } from '../../errors.js';
+import { hostAnchor } from '../../time.js';
 import { childEnvironment } from './environment.js';
 import { type Launched, launch } from './launch.js';
 import { Secrets } from './secrets.js';
@@ -23,7 +24,6 @@ export interface ProcessListener {
 
 /** How long an ending server gets to exit and close its pipes, which a descendant may be holding. */
 const LAST_OUTPUT_WAIT = 500;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 const ignore = (): void => {};
 
@@ -36,7 +36,7 @@ export class ServerProcess {
   readonly #launched: Launched | undefined;
   readonly #child: ChildProcess | undefined;
   /** The only handle that keeps the host alive. The child's own would not outlast its exit. */
-  readonly #anchor = setInterval(ignore, LONGEST_TIMER);
+  readonly #anchor = hostAnchor();
   /** Settles when the child has exited and its pipes have closed. */
   #closed: Promise<unknown> = Promise.resolve();
   #state: 'running' | 'ending' | 'ended' = 'running';

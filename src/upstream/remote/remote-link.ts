@@ -1,7 +1,7 @@
 import type { ServerDefinition, UrlTarget } from '../../config/types.js';
 import { isModern } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
-import { atMost } from '../../time.js';
+import { atMost, hostAnchor } from '../../time.js';
 import type { Link, LinkListener } from '../link.js';
 import type { LoginContext } from '../oauth/authorizer.js';
 import type { Secrets } from '../process/secrets.js';
@@ -13,7 +13,6 @@ import { Remote } from './remote.js';
 const NAMING_LIMIT_MS = 2000;
 const FLUSH_LIMIT_MS = 1000;
 const DELETE_LIMIT_MS = 3000;
-const ANCHOR_PERIOD_MS = 2 ** 30;
 
 const ignore = (): void => {};
 const DEAF: LinkListener = { message: ignore, failed: ignore, log: ignore, expired: ignore, ended: ignore };
@@ -40,7 +39,7 @@ export class RemoteLink implements Link {
     this.calls = new Lane(remote, 256);
     this.listens = new Lane(remote, 1024);
     this.notices = new Lane(remote, 32);
-    this.anchor = setInterval(() => {}, ANCHOR_PERIOD_MS);
+    this.anchor = hostAnchor();
   }
 
   send(message: Message): void {
