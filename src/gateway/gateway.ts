@@ -24,8 +24,8 @@ import { Router } from './router.js';
 import { createWebServer } from './tls.js';
 import { checkToken, operatorToken } from './token.js';
 
-export const DEFAULT_HOST = '127.0.0.1';
-export const DEFAULT_PORT = 7327;
+const DEFAULT_HOST = '127.0.0.1';
+const DEFAULT_PORT = 7327;
 
 /** Longer than clients and proxies keep an idle socket, so that it is never closed under a new request. */
 const IDLE_SOCKET_MS = 125_000;

@@ -36,7 +36,7 @@ function encode(method: string, params: Params | undefined, wantsProgress: boole
 }
 
 /** One request as a promise. */
-export class LibraryCall implements Caller {
+class LibraryCall implements Caller {
   readonly timeout: number | undefined;
   private stopListening: (() => void) | undefined;
   private settled = false;

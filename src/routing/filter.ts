@@ -15,7 +15,7 @@ export function toolTestOf({ includeTools, excludeTools }: Settings): ToolTest |
   return (name) => (included?.has(name) ?? true) && !excluded.has(name);
 }
 
-export function unknownTool(name: unknown): Message {
+function unknownTool(name: unknown): Message {
   return invalidParams(`Unknown tool: ${JSON.stringify(name)}`);
 }
 

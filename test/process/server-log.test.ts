@@ -12,7 +12,7 @@ test('decodes characters that arrive a byte at a time, and splits on any line en
   const { log, lines } = logFor();
   for (const byte of Buffer.from('é😀\r\n\n10%\r20%\nlast')) log.addStderr(Buffer.of(byte));
   expect(lines).toEqual(['é😀', '10%', '20%']);
-  expect(log.tail).toBe('é😀\n10%\n20%\nlast');
+  expect(log.stderrEnd).toBe('é😀\n10%\n20%\nlast');
 });
 
 test('cuts long noise short, between characters', () => {
@@ -24,7 +24,7 @@ test('cuts long noise short, between characters', () => {
 test('the tail hides a secret that is half written', () => {
   const { log } = logFor({ TOKEN: 'abcdefghij' });
   log.addStderr(Buffer.from('using abcdefg'));
-  expect([log.tail, log.stderrEnd]).toEqual(['using ***', 'using ***']);
+  expect(log.stderrEnd).toBe('using ***');
 });
 
 test('no chunking or line length lets a secret out, or loses other text', () => {

@@ -104,7 +104,6 @@ describe('pipes', () => {
       expect(stdout).toBe('1\n');
       expect(logs.every(([line]) => line.length <= 2000)).toBe(true);
       expect(exit.stderr).toMatch(/^.{2045}why$/s);
-      expect(server.logTail).toMatch(/^.{8189}why$/s);
     },
   );
 
@@ -115,7 +114,6 @@ describe('pipes', () => {
     });
     server.noise('banner k-123456');
     expect((await ending()).exit.stderr).toBe('bad ***');
-    expect(server.logTail).toBe('banner ***\nbad ***');
     expect(logs).toEqual([
       ['banner ***', 'stdout'],
       ['bad ***', 'stderr'],

@@ -4,38 +4,14 @@ import type { Secrets } from './secrets.js';
 export type LogSource = 'stderr' | 'stdout';
 
 const LINE_LENGTH = 2000;
-const TAIL_LENGTH = 8192;
 const STDERR_END_LENGTH = 2048;
 
-/** The last `length` characters of a sequence of lines. */
-class Tail {
-  readonly #length: number;
-  #text = '';
-
-  constructor(length: number) {
-    this.#length = length;
-  }
-
-  add(line: string): void {
-    this.#text += `${line}\n`;
-    if (this.#text.length > 2 * this.#length) this.#text = this.#text.slice(-this.#length);
-  }
-
-  read(unfinished: string): string {
-    return (this.#text + unfinished)
-      .trimEnd()
-      .slice(-this.#length)
-      .replace(/^[\udc00-\udfff]/, '');
-  }
-}
-
-/** Turns what a server prints into bounded, masked lines, and keeps the last of them. */
+/** Turns what a server prints into bounded, masked lines, and keeps the end of its stderr. */
 export class ServerLog {
   readonly #secrets: Secrets;
   readonly #onLine: (line: string, source: LogSource) => void;
   readonly #decoder = new StringDecoder('utf8');
-  readonly #everything = new Tail(TAIL_LENGTH);
-  readonly #stderr = new Tail(STDERR_END_LENGTH);
+  #stderrEnd = '';
   #unfinished = '';
 
   constructor(secrets: Secrets, onLine: (line: string, source: LogSource) => void) {
@@ -43,12 +19,11 @@ export class ServerLog {
     this.#onLine = onLine;
   }
 
-  get tail(): string {
-    return this.#everything.read(this.#secrets.maskUnfinished(this.#unfinished));
-  }
-
   get stderrEnd(): string {
-    return this.#stderr.read(this.#secrets.maskUnfinished(this.#unfinished));
+    return (this.#stderrEnd + this.#secrets.maskUnfinished(this.#unfinished))
+      .trimEnd()
+      .slice(-STDERR_END_LENGTH)
+      .replace(/^[\udc00-\udfff]/, '');
   }
 
   /** A long line comes out in pieces, since the cause of a crash may be at either end of it. */
@@ -89,8 +64,9 @@ export class ServerLog {
 
   #emit(line: string, source: LogSource): void {
     if (line.trim() === '') return;
-    this.#everything.add(line);
-    if (source === 'stderr') this.#stderr.add(line);
+    if (source === 'stderr') this.#stderrEnd += `${line}\n`;
+    if (this.#stderrEnd.length > 2 * STDERR_END_LENGTH)
+      this.#stderrEnd = this.#stderrEnd.slice(-STDERR_END_LENGTH);
     this.#onLine(line, source);
   }
 }

@@ -80,11 +80,6 @@ export class ServerProcess {
     this.#log.addNoise(line);
   }
 
-  /** The end of stderr and noise. */
-  get logTail(): string {
-    return this.#log.tail;
-  }
-
   /** Stops reading stdout until `resume()`, or until the server ends or is stopped. */
   pause(): void {
     if (this.#state === 'running' && !this.#stopRequested) this.#child?.stdout?.pause();
