@@ -1,22 +1,11 @@
 import { createPrivateKey } from 'node:crypto';
 import { z } from 'zod';
-import { isLoopback } from '../loopback.js';
+import { isSecureUrl } from '../loopback.js';
 import { closedObject, filledText, httpUrl, listOf, oneOf, text, withoutUndefined } from './fields.js';
 import { ConfigProblem, check, type KeyPath } from './problem.js';
 import type { OAuthSettings } from './types.js';
 
 const PORT = 'must be a port number from 1 to 65535.';
-
-export function isLoopbackUrl(url: URL): boolean {
-  return isLoopback(url.hostname) || url.hostname.endsWith('.localhost');
-}
-
-/** OAuth sends codes and secrets only over TLS, or within this machine. */
-export function isSecureUrl(value: string): boolean {
-  if (!URL.canParse(value)) return false;
-  const url = new URL(value);
-  return url.protocol === 'https:' || (url.protocol === 'http:' && isLoopbackUrl(url));
-}
 
 function isSigningKey(pem: string): boolean {
   try {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { isSecureUrl } from '../loopback.js';
 import { closedObject, filledText, flag, listOf, mapOf, text, withoutUndefined } from './fields.js';
-import { isSecureUrl, oauthScope } from './oauth.js';
+import { oauthScope } from './oauth.js';
 import { ConfigProblem } from './problem.js';
 import { count, size } from './quantities.js';
 import type { TeamSettings } from './team.js';

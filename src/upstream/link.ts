@@ -1,6 +1,6 @@
 import type { MoorageError } from '../errors.js';
 import type { Message } from '../message/message.js';
-import type { Secrets } from './process/secrets.js';
+import type { Secrets } from './secrets.js';
 
 export type LogSource = 'stderr' | 'stdout' | 'protocol';
 

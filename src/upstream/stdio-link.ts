@@ -5,8 +5,8 @@ import { type LineListener, LineSplitter } from '../message/lines.js';
 import type { Message } from '../message/message.js';
 import { idOfBrokenResponse, readFromServer, responseIdFromEnds } from '../message/read.js';
 import type { Link, LinkListener } from './link.js';
-import type { Secrets } from './process/secrets.js';
 import { ServerProcess } from './process/server-process.js';
+import type { Secrets } from './secrets.js';
 
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 /** Writing this many at a time lets the server start on a burst while the rest is still being prepared. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Secrets } from '../../src/upstream/process/secrets.js';
 import { ServerLog } from '../../src/upstream/process/server-log.js';
+import { Secrets } from '../../src/upstream/secrets.js';
 
 function logFor(env: Record<string, string> = {}) {
   const lines: string[] = [];

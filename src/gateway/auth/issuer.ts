@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
-import { isSecureUrl } from '../../config/oauth.js';
 import type { OidcSettings } from '../../config/team.js';
 import { messageOf } from '../../errors.js';
+import { isSecureUrl } from '../../loopback.js';
 import { objectIn } from '../../message/json.js';
 import { Network } from '../../upstream/remote/network.js';
 import { Denial, EXPIRED, type Proof } from './policy.js';

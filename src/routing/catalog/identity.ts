@@ -8,7 +8,7 @@ import { META, metaOf } from '../../message/era.js';
 import { canonicalJson } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
 import { childEnvironment } from '../../upstream/process/environment.js';
-import { Secrets } from '../../upstream/process/secrets.js';
+import { Secrets } from '../../upstream/secrets.js';
 import { VERSION } from '../../version.js';
 import type { Handshake } from '../handshake.js';
 import type { Entry } from './entry.js';

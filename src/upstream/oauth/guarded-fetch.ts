@@ -1,7 +1,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { isLoopbackUrl, isSecureUrl } from '../../config/oauth.js';
 import { MIB, SECOND } from '../../config/quantities.js';
 import { messageOf } from '../../errors.js';
+import { isLoopbackUrl, isSecureUrl } from '../../loopback.js';
 import type { Account } from './account.js';
 
 export const REQUEST_TIMEOUT = 30 * SECOND;

@@ -6,7 +6,7 @@ import {
   startAuthorization,
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
-import { isLoopbackUrl, isSecureUrl } from '../../config/oauth.js';
+import { isLoopbackUrl, isSecureUrl } from '../../loopback.js';
 import { VERSION } from '../../version.js';
 import { type Account, isUnattended } from './account.js';
 import { type Demand, discover, loginAt, provokeDemand, scopeToAsk } from './discovery.js';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { isLoopbackUrl } from '../../config/oauth.js';
 import { messageOf } from '../../errors.js';
+import { isLoopbackUrl } from '../../loopback.js';
 import type { Account } from './account.js';
 
 function reply(response: ServerResponse, status: number, text: string): void {

@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import type { Secrets } from './secrets.js';
+import type { Secrets } from '../secrets.js';
 
 export type LogSource = 'stderr' | 'stdout';
 

@@ -4,9 +4,9 @@ import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promi
 import type { CommandTarget } from '../../config/types.js';
 import type { Exit } from '../../errors.js';
 import { hostAnchor } from '../../time.js';
+import { Secrets } from '../secrets.js';
 import { childEnvironment } from './environment.js';
 import { type Launched, launch } from './launch.js';
-import { Secrets } from './secrets.js';
 import { type LogSource, ServerLog } from './server-log.js';
 import { explainSpawnFailure } from './spawn-failure.js';
 

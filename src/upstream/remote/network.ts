@@ -3,9 +3,9 @@ import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
 import type * as Undici from 'undici';
-import { isLoopbackUrl } from '../../config/oauth.js';
 import type { UrlTarget } from '../../config/types.js';
 import { MoorageError, messageOf } from '../../errors.js';
+import { isLoopbackUrl } from '../../loopback.js';
 
 /** Loads a module on first use, and without the wait that `import()` would put before a link's first message. */
 const require = createRequire(import.meta.url);

@@ -1,5 +1,5 @@
-import { isLoopbackUrl } from '../../config/oauth.js';
 import { HttpError } from '../../errors.js';
+import { isLoopbackUrl } from '../../loopback.js';
 import type { Remote } from './remote.js';
 
 const MAX_REDIRECTS = 5;

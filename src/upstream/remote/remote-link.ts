@@ -4,7 +4,7 @@ import type { Message } from '../../message/message.js';
 import { atMost, hostAnchor } from '../../time.js';
 import type { Link, LinkListener } from '../link.js';
 import type { LoginContext } from '../oauth/authorizer.js';
-import type { Secrets } from '../process/secrets.js';
+import type { Secrets } from '../secrets.js';
 import { Lane } from './lane.js';
 import { LegacyCarrier } from './legacy.js';
 import { ModernCarrier } from './modern.js';

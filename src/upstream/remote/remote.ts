@@ -8,7 +8,7 @@ import { readFromServer } from '../../message/read.js';
 import { VERSION } from '../../version.js';
 import type { LinkListener } from '../link.js';
 import { type Authorizer, authorizerFor, type LoginContext } from '../oauth/authorizer.js';
-import { Secrets } from '../process/secrets.js';
+import { Secrets } from '../secrets.js';
 import { Flow } from './flow.js';
 import { Network } from './network.js';
 
