@@ -45,25 +45,6 @@ export function scopeOf({ scope }: ScopeOptions): string | undefined {
   throw new MoorageError('INVALID_ARGUMENT', `scope must be a string of 1 to ${MAX_SCOPE_LENGTH} characters`);
 }
 
-const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
-
-/** Returns the function that stops listening. Any number of calls on one signal cost it a single listener. */
-export function onAbort(signal: AbortSignal, listener: () => void): () => void {
-  let listeners = abortListeners.get(signal);
-  if (!listeners) {
-    const created = new Set<() => void>();
-    // Newest first, so that cancelling a running call does not start one that waits behind it.
-    const abortAll = (): void => {
-      for (const each of [...created].reverse()) if (created.has(each)) each();
-    };
-    signal.addEventListener('abort', abortAll, { once: true });
-    abortListeners.set(signal, created);
-    listeners = created;
-  }
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
 /** Gives the options for each step of a job that has one `timeout` in all. */
 export function countdown(options: RequestOptions): () => RequestOptions {
   const deadline = performance.now() + (timeoutOf(options) ?? Infinity);

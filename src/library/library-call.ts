@@ -8,7 +8,8 @@ import { rpcErrorOf } from '../message/read.js';
 import type { Caller, Cancellable, Question } from '../routing/channel.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection } from '../routing/work.js';
-import { onAbort, refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
+import { cancelled, onAbort } from './abort.js';
+import { refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
 import type { Params, RequestOptions } from './types.js';
 
 function encode(method: string, params: Params | undefined, wantsProgress: boolean): Message {
@@ -103,13 +104,6 @@ class LibraryCall implements Caller {
     this.settled = true;
     this.stopListening?.();
   }
-}
-
-export function cancelled(signal: AbortSignal, outcome: 'unknown' | 'not-sent'): MoorageError {
-  return new MoorageError('CANCELLED', `Cancelled: ${messageOf(signal.reason)}`, {
-    outcome,
-    cause: signal.reason,
-  });
 }
 
 /** Sends one request on `route`, and on `pinned` if given. Every failure is a rejection. */

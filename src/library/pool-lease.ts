@@ -4,8 +4,9 @@ import { allPages } from '../message/pages.js';
 import type { Route } from '../routing/route.js';
 import type { ServerConnection, ServerLease } from '../routing/work.js';
 import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
-import { countdown, onAbort, refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
-import { cancelled, sendRequest } from './library-call.js';
+import { cancelled, onAbort } from './abort.js';
+import { countdown, refuseUnknownOptions, signalOf, timeoutOf } from './arguments.js';
+import { sendRequest } from './library-call.js';
 import type { Params, RequestOptions } from './types.js';
 
 /** A lease held this long is reported as a possible leak. It is never taken back. */

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { request } from '../../src/message/build.js';
 import { META, MODERN_VERSION } from '../../src/message/era.js';
-import { headersFor, paramHeadersOf, paramMismatch, standardMismatch } from '../../src/message/headers.js';
+import { headersFor, paramMismatch, standardMismatch } from '../../src/message/headers.js';
+import { paramHeadersOf } from '../../src/message/param-headers.js';
 
 const modern = (method, params) => request(method, { ...params, _meta: { [META.version]: MODERN_VERSION } });
 const call = (value) => modern('tools/call', { name: 't', arguments: { a: { b: value } } });

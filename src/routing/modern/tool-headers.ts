@@ -1,8 +1,9 @@
 import { requestLike, rpcError } from '../../message/build.js';
 import { decodeJson } from '../../message/bytes.js';
-import { type ParamHeader, paramHeadersOf, paramMismatch } from '../../message/headers.js';
+import { paramMismatch } from '../../message/headers.js';
 import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
+import { type ParamHeader, paramHeadersOf } from '../../message/param-headers.js';
 import { HEADER_MISMATCH } from '../../message/rpc-codes.js';
 import { atMost } from '../../time.js';
 import { type Audience, type Caller, type Cancellable, settle } from '../channel.js';

@@ -1,6 +1,7 @@
 import { MoorageError } from '../../errors.js';
-import { headersFor, type ParamHeader } from '../../message/headers.js';
+import { headersFor } from '../../message/headers.js';
 import type { Message } from '../../message/message.js';
+import type { ParamHeader } from '../../message/param-headers.js';
 import { rpcErrorOf } from '../../message/read.js';
 import { HEADER_MISMATCH } from '../../message/rpc-codes.js';
 import type { Head } from './http-request.js';
