@@ -1,5 +1,5 @@
 import type { Client } from './endpoint.js';
-import { ToolHeaders } from './modern/tool-headers.js';
+import { HeaderCheck } from './modern/header-check.js';
 import type { Server } from './server.js';
 import { tryHandshake } from './trial.js';
 
@@ -18,7 +18,7 @@ export class Habits {
   overdue = 0;
   /** Tools whose output is not an object, which the legacy era cannot express. */
   readonly wrappedTools = new Set<unknown>();
-  readonly toolHeaders = new ToolHeaders();
+  readonly headerCheck = new HeaderCheck();
   /** A probe that went wrong is the only evidence that it is legacy. */
   isInDoubt = false;
   private trial: Promise<void> | undefined;

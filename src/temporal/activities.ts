@@ -4,7 +4,6 @@ import { Context } from '@temporalio/activity';
 import { MoorageError } from '../errors.js';
 import { createPool, type Pool } from '../library/pool.js';
 import { Attempt, isUnsent } from './attempt.js';
-import { Catalog } from './catalog.js';
 import {
   type CallToolInput,
   callToolActivity,
@@ -17,6 +16,7 @@ import { type MooragePluginOptions, workerTimeoutOf } from './options.js';
 import { Scopes, scopeName } from './scopes.js';
 import { SentCalls } from './sent-calls.js';
 import { type Target, ToolCall } from './tool-call.js';
+import { ToolList } from './tool-list.js';
 
 /** Temporal's default limit, less room for the payload's own metadata. */
 const DEFAULT_MAX_RESULT_BYTES = 2 ** 21 - 4096;
@@ -46,7 +46,7 @@ export class Activities {
     this.targets = [...servers, ...unavailable].map((server) => ({
       server,
       pool,
-      catalog: new Catalog(pool, server),
+      toolList: new ToolList(pool, server),
       scopes: new Scopes(pool, server),
       mayRepeat: options.mayRepeat,
     }));
@@ -77,9 +77,9 @@ export class Activities {
     }
   }
 
-  private async list({ catalog, server }: Target, attempt: Attempt): Promise<ToolInfo[]> {
+  private async list({ toolList, server }: Target, attempt: Attempt): Promise<ToolInfo[]> {
     try {
-      const tools = await attempt.wait(catalog.list());
+      const tools = await attempt.wait(toolList.list());
       const infos = tools.map(({ name, description = '', inputSchema }) => ({
         name,
         description,

@@ -5,18 +5,18 @@ import type { Pool } from '../library/pool.js';
 import { isObject } from '../message/json.js';
 import { INVALID_PARAMS } from '../message/rpc-codes.js';
 import { type Attempt, isUnsent } from './attempt.js';
-import type { Catalog } from './catalog.js';
 import { type CallToolInput, stateLostMessage } from './contract.js';
 import { failure, mayPass } from './failures.js';
 import type { MooragePluginSettings } from './options.js';
 import type { Scopes, Stay } from './scopes.js';
 import type { SentCalls } from './sent-calls.js';
+import type { ToolList } from './tool-list.js';
 
 /** What the calls to one server have in common. */
 export interface Target extends Pick<MooragePluginSettings, 'mayRepeat'> {
   readonly server: string;
   readonly pool: Pool;
-  readonly catalog: Catalog;
+  readonly toolList: ToolList;
   readonly scopes: Scopes;
 }
 
@@ -38,9 +38,9 @@ export class ToolCall {
   }
 
   async run(scope: string | undefined): Promise<CallToolResult> {
-    const { catalog, server } = this.target;
+    const { toolList, server } = this.target;
     try {
-      if (!catalog.isLoaded || !this.wasUnsent) await this.attempt.wait(catalog.refresh());
+      if (!toolList.isLoaded || !this.wasUnsent) await this.attempt.wait(toolList.refresh());
       this.refuseRepeat();
       const result = await this.send(scope);
       if (isObject(result)) return result;
@@ -119,9 +119,9 @@ export class ToolCall {
   }
 
   private isRepeatable(): boolean {
-    const { mayRepeat, server, catalog } = this.target;
+    const { mayRepeat, server, toolList } = this.target;
     const { toolName } = this.input;
-    return (mayRepeat?.(server, toolName) ?? catalog.isRepeatable(toolName)) === true;
+    return (mayRepeat?.(server, toolName) ?? toolList.isRepeatable(toolName)) === true;
   }
 
   private notRepeated(reason: string): string {

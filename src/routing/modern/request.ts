@@ -120,5 +120,5 @@ export function sendModern(
   const send = (request: Message, to: Caller): Cancellable =>
     new ModernRequest(routes, client, request, to).send();
   if (!caller.headers || message.method !== 'tools/call') return send(message, caller);
-  return routes.server.habits.toolHeaders.check(message, caller, send);
+  return routes.server.habits.headerCheck.check(message, caller, send);
 }

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Secrets } from '../secrets.js';
 
-export type LogSource = 'stderr' | 'stdout';
+export type OutputSource = 'stderr' | 'stdout';
 
 const LINE_LENGTH = 2000;
 const STDERR_END_LENGTH = 2048;
@@ -9,12 +9,12 @@ const STDERR_END_LENGTH = 2048;
 /** Turns what a server prints into bounded, masked lines, and keeps the end of its stderr. */
 export class ServerLog {
   readonly #secrets: Secrets;
-  readonly #onLine: (line: string, source: LogSource) => void;
+  readonly #onLine: (line: string, source: OutputSource) => void;
   readonly #decoder = new StringDecoder('utf8');
   #stderrEnd = '';
   #unfinished = '';
 
-  constructor(secrets: Secrets, onLine: (line: string, source: LogSource) => void) {
+  constructor(secrets: Secrets, onLine: (line: string, source: OutputSource) => void) {
     this.#secrets = secrets;
     this.#onLine = onLine;
   }
@@ -62,7 +62,7 @@ export class ServerLog {
     return rest;
   }
 
-  #emit(line: string, source: LogSource): void {
+  #emit(line: string, source: OutputSource): void {
     if (line.trim() === '') return;
     if (source === 'stderr') this.#stderrEnd += `${line}\n`;
     if (this.#stderrEnd.length > 2 * STDERR_END_LENGTH)

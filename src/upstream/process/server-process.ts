@@ -7,13 +7,13 @@ import { hostAnchor } from '../../time.js';
 import { Secrets } from '../secrets.js';
 import { childEnvironment } from './environment.js';
 import { type Launched, launch } from './launch.js';
-import { type LogSource, ServerLog } from './server-log.js';
+import { type OutputSource, ServerLog } from './server-log.js';
 import { explainSpawnFailure } from './spawn-failure.js';
 
 export interface ProcessListener {
   stdout(chunk: Buffer): void;
   /** One line of stderr or of stdout noise: decoded, length-capped, secrets masked. */
-  log(line: string, source: LogSource): void;
+  log(line: string, source: OutputSource): void;
   /**
    * The server can no longer answer, and its last output has been delivered. Called once, never
    * synchronously, and not after `stop()`. `failure` says why it could not be spawned at all.

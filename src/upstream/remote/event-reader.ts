@@ -2,7 +2,7 @@ import { createParser, type EventSourceMessage, type EventSourceParser } from 'e
 import { type Bytes, bytesOf } from '../../message/bytes.js';
 import { responseIdFromEnds } from '../../message/read.js';
 
-export interface EventListener {
+export interface SseListener {
   event(type: string, data: Bytes): void;
   /** A message past the limit was skipped. `id` is the request that it answered, if its two ends show that. */
   oversized(id: number | undefined): void;
@@ -29,7 +29,7 @@ export class EventReader {
   constructor(
     private readonly maxBytes: number,
     private readonly position: Position,
-    private readonly listener: EventListener,
+    private readonly listener: SseListener,
   ) {
     this.parser = createParser({
       onEvent: (event) => this.dispatch(event),

@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import { MoorageError, messageOf } from '../../errors.js';
 import type { ListEntry } from '../../list.js';
 import { type Bytes, bytesOf, NO_BYTES } from '../../message/bytes.js';
-import { type EventListener, EventReader, type Position } from './event-reader.js';
+import { EventReader, type Position, type SseListener } from './event-reader.js';
 import type { Lingerer } from './flow.js';
 import { follow, isRedirect } from './redirect.js';
 import type { Remote } from './remote.js';
@@ -29,7 +29,7 @@ export interface Head {
 }
 
 /** Hears nothing synchronously, and exactly one of `complete` and `broke` unless the request is aborted. */
-export interface Recipient extends EventListener {
+export interface Recipient extends SseListener {
   readonly position: Position;
   opened(head: Head): void;
   /** `body` is empty for an event stream. */

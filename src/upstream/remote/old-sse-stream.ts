@@ -3,10 +3,10 @@ import { type Bytes, toText } from '../../message/bytes.js';
 import { type Head, HttpRequest } from './http-request.js';
 import { streamPlan } from './reconnection.js';
 import { type Remote, spelledOut } from './remote.js';
-import { Stream } from './stream.js';
+import { ServerStream } from './server-stream.js';
 
 /** The stream of the 2024-11-05 transport. It names the URL for POSTs, carries every answer, and is the session. */
-export class OldSseStream extends Stream {
+export class OldSseStream extends ServerStream {
   private hasEndpoint = false;
 
   /** `found` is called once, with the URL for POSTs or the reason why there is none. */

@@ -3,7 +3,7 @@ import type { Bytes } from '../../message/bytes.js';
 import { type Head, HttpRequest } from './http-request.js';
 import { isTransient, streamPlan } from './reconnection.js';
 import type { Remote } from './remote.js';
-import { Stream } from './stream.js';
+import { ServerStream } from './server-stream.js';
 
 export interface StreamOwner {
   readonly headers: readonly string[];
@@ -14,7 +14,7 @@ export interface StreamOwner {
 }
 
 /** The GET stream of a legacy session, on which the server speaks of its own accord. */
-export class StandaloneStream extends Stream {
+export class StandaloneStream extends ServerStream {
   /** Until then a refusal, even a 404, only means that the server offers no stream. */
   private hasOpened = false;
 

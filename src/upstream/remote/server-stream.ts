@@ -5,7 +5,7 @@ import { Reconnection } from './reconnection.js';
 import type { Remote } from './remote.js';
 
 /** A stream that belongs to no request: what comes on it goes straight to the link's listener. */
-export abstract class Stream implements Recipient {
+export abstract class ServerStream implements Recipient {
   readonly position = new Reconnection();
   protected request: HttpRequest | undefined;
   protected isClosed = false;

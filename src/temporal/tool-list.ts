@@ -13,7 +13,7 @@ const LIST_TIMEOUT = '5m';
  * If it waited for one at `maxConnections`, it would wait for the very workflows that wait for it. So a
  * list is fetched before any scope takes a connection, and the latest one stands in for a slow answer.
  */
-export class Catalog {
+export class ToolList {
   private latest: readonly Tool[] | undefined;
   private listing: Promise<readonly Tool[]> | undefined;
 

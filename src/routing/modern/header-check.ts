@@ -23,7 +23,7 @@ const LISTENER: Audience = {
 };
 
 /** Checks a tool call's `Mcp-Param-*` headers against its arguments, which takes the tool's schema. */
-export class ToolHeaders {
+export class HeaderCheck {
   /** Only the tools that have any. */
   private byTool = new Map<unknown, readonly ParamHeader[]>();
   private listedAt = -Infinity;
