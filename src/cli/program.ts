@@ -175,11 +175,7 @@ program
   .command('new')
   .description('make a named token, and print the lines that add it to a config')
   .argument('<name>', 'whose token it is')
-  .option(
-    '-s, --server <name>',
-    'a server that it may use; repeatable',
-    (name: string, earlier: string[] = []) => [...earlier, name],
-  )
+  .option('-s, --server <name>', 'a server that it may use; repeatable', collect)
   .addOption(new Option('--all-servers', 'it may use every server').conflicts('server'))
   .option('--operator', 'it may use the operator API, the console and /metrics')
   .option('--metrics', 'it may read /metrics')

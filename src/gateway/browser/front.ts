@@ -9,6 +9,7 @@ import { BrowserSession } from '../../session/browser-session.js';
 import type { Core } from '../../session/core.js';
 import { FIRST_EVENT_ID, parseEventId } from '../../session/event-id.js';
 import { claimSession } from '../auth/session-owner.js';
+import { accepted } from '../http/accepted.js';
 import { readBytes } from '../http/body.js';
 import { keepsUp } from '../http/keeps-up.js';
 import type { OpenResponses } from '../http/open-responses.js';
@@ -169,7 +170,7 @@ export class BrowserFront {
       if (key !== undefined) session.took(key);
       session.receive([message]);
     }
-    caller.res.writeHead(202, ['Content-Length', '0']).end();
+    accepted(caller.res);
   }
 
   private events(caller: Caller): void {

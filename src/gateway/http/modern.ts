@@ -16,6 +16,7 @@ import { LoneRequest, type LoneResponder, type Standing } from '../../session/lo
 import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import type { Visit } from '../visit.js';
+import { accepted } from './accepted.js';
 import type { OpenResponses } from './open-responses.js';
 import { refuse } from './refusal.js';
 import { acceptsStream, HttpResponder } from './responder.js';
@@ -68,7 +69,7 @@ export function postModern(
     return;
   }
   if (message.kind !== 'request') {
-    res.writeHead(202, ['Content-Length', '0']).end();
+    accepted(res);
     return;
   }
   if (replicas)

@@ -2,8 +2,10 @@ import type { Core } from '../../session/core.js';
 import type { Session } from '../../session/session.js';
 import { SessionOwner } from '../auth/session-owner.js';
 import { admit } from '../limits/admission.js';
+import { queryOf } from '../paths.js';
 import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
+import { accepted } from './accepted.js';
 import { readBody } from './body.js';
 import { keepsUp } from './keeps-up.js';
 import type { OpenResponses } from './open-responses.js';
@@ -52,7 +54,7 @@ export class OldSseFront {
 
   private post(visit: Visit): void {
     const { req, res, endpoint } = visit;
-    const id = new URLSearchParams((req.url as string).split('?')[1]).get('sessionId');
+    const id = queryOf(req).get('sessionId');
     if (!id) {
       refuse(res, 405, 'Open a stream with GET, and post to the URL that it names', {
         headers: { Allow: 'GET' },
@@ -65,7 +67,7 @@ export class OldSseFront {
         const messages = Array.isArray(body) ? body : [body];
         if (!session || !keepsUp(session, messages, res) || !admit(visit, messages, false)) return;
         session.receive(messages);
-        res.writeHead(202, ['Content-Length', '0']).end();
+        accepted(res);
       };
       if (this.replicas) this.replicas.oldSse(visit, id, body, deliver);
       else deliver();

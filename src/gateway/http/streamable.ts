@@ -5,6 +5,7 @@ import type { Session } from '../../session/session.js';
 import { admit } from '../limits/admission.js';
 import type { Replicas } from '../replicas.js';
 import { findSession, openSession, type Visit } from '../visit.js';
+import { accepted } from './accepted.js';
 import { readBody } from './body.js';
 import { claimsModern, isModernPost, postModern } from './modern.js';
 import type { OpenResponses } from './open-responses.js';
@@ -65,7 +66,7 @@ export class StreamableFront {
     if (!session) return;
     if (!messages.some(isRequest)) {
       session.receive(messages);
-      res.writeHead(202, ['Content-Length', '0']).end();
+      accepted(res);
       return;
     }
     const responder = new HttpResponder(res, this.responses, {
