@@ -97,9 +97,7 @@ describe('pipes', () => {
   test.each(["'x'.repeat(5e6)", "'a line of log\\n'.repeat(360000)"])(
     'drains %s from stderr',
     async (flood) => {
-      const { server, ending, logs } = start(
-        node(`process.stderr.write(${flood} + 'why', () => console.log(1))`),
-      );
+      const { ending, logs } = start(node(`process.stderr.write(${flood} + 'why', () => console.log(1))`));
       const { exit, stdout } = await ending();
       expect(stdout).toBe('1\n');
       expect(logs.every(([line]) => line.length <= 2000)).toBe(true);
