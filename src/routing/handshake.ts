@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { request, rpcError } from '../message/build.js';
 import { type Era, LATEST_LEGACY_VERSION, META, MODERN_VERSION, TASKS_EXTENSION } from '../message/era.js';
 import { canonicalJson, isObject, type JsonObject, objectIn } from '../message/json.js';
@@ -40,9 +40,7 @@ export class Handshake {
   ) {
     const { protocolVersion, capabilities } = message.params;
     this.era = message.method === 'initialize' ? 'legacy' : 'modern';
-    this.fingerprint = createHash('sha256')
-      .update(canonicalJson([this.era, protocolVersion, capabilities]))
-      .digest('base64url');
+    this.fingerprint = hash('sha256', canonicalJson([this.era, protocolVersion, capabilities]), 'base64url');
     this.offersRoots = isObject(objectIn(capabilities).roots);
   }
 

@@ -1,5 +1,5 @@
 // What `init` keeps in the state folder. Any of it may hold secrets, so only the user can read it.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFile from 'write-file-atomic';
@@ -43,7 +43,7 @@ export type Move = z.output<typeof moveSchema>;
 export type Receipt = z.output<typeof receiptSchema>;
 
 export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  return hash('sha256', text);
 }
 
 const shortDigest = (...parts: string[]): string => digestOf(JSON.stringify(parts)).slice(0, 8);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { createClient } from '@redis/client';
 import type { ReplicaSettings } from '../../config/replicas.js';
 import { MoorageError } from '../../errors.js';
@@ -68,7 +68,7 @@ export async function loadClient(): Promise<typeof createClient> {
 
 /** A name holds a session's id, which the store has no need to know. */
 function keyOf(name: string): string {
-  return `record:${createHash('sha256').update(name).digest('base64url')}`;
+  return `record:${hash('sha256', name, 'base64url')}`;
 }
 
 /** One connection to Valkey or Redis. Any failure closes it, and only `connect` opens it again. */

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { invalidParams } from '../../message/build.js';
 import { canonicalJson } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
@@ -20,7 +20,7 @@ interface Parked {
 /** A state is good only for the client and the request that it was given to. */
 function claimOf({ principal, session, scope }: Client, { method, params }: Message): string {
   const parts = [principal?.name, session, scope, method, params.name, params.uri, params.arguments ?? {}];
-  return createHash('sha256').update(canonicalJson(parts)).digest('base64');
+  return hash('sha256', canonicalJson(parts), 'base64');
 }
 
 /**

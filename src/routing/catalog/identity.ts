@@ -1,5 +1,5 @@
 // What an entry depends on, and what must stay out of its file.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { CommandTarget, ServerDefinition } from '../../config/types.js';
@@ -20,7 +20,7 @@ const PER_WINDOW =
   /^(_|SHLVL|OLDPWD|WINDOWID|TMUX|STY|SSH_(CLIENT|CONNECTION)|WT_SESSION|VSCODE_\w+|GNOME_TERMINAL_\w+)$|_(PID|TTY|PANE|SESSION_ID|WINDOW_ID|SSE_PORT)$/;
 
 function digest(value: unknown): string {
-  return createHash('sha256').update(canonicalJson(value)).digest('hex');
+  return hash('sha256', canonicalJson(value));
 }
 
 /** Equal for clients that a server has no reason to tell different things: era, version and capabilities. */

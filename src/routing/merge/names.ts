@@ -1,5 +1,5 @@
 // Names on the merged endpoint. Each follows from the server's name and its own alone, so none ever changes.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 const SEPARATOR = '__';
 /** What the strictest model APIs allow. */
@@ -13,7 +13,7 @@ const SHORTENED = new RegExp(`-[\\da-f]{${DIGEST_LENGTH}}$`);
 const ALIAS = /^moorage:\/\/([^/]+)\/(.+)$/s;
 
 function shorten(text: string, original: string, length: number): string {
-  const digest = createHash('sha256').update(original).digest('hex').slice(0, DIGEST_LENGTH);
+  const digest = hash('sha256', original).slice(0, DIGEST_LENGTH);
   return `${text.slice(0, length - DIGEST_LENGTH - 1)}-${digest}`;
 }
 

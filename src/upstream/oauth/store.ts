@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from '@modelcontextprotocol/client';
@@ -48,7 +48,7 @@ export class LoginFile {
     const { grant = 'authorization_code', clientId, clientMetadataUrl, issuer, scopes = [] } = oauth;
     const owner = grant === 'client_credentials' ? undefined : principal;
     const key = [new URL(url).href, grant, clientId ?? clientMetadataUrl, issuer, scopes.toSorted(), owner];
-    const name = createHash('sha256').update(JSON.stringify(key)).digest('hex').slice(0, 32);
+    const name = hash('sha256', JSON.stringify(key)).slice(0, 32);
     this.path = join(stateFolder(), 'logins', `${name}.json`);
   }
 
