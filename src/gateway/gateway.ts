@@ -10,7 +10,7 @@ import type { Stats } from '../routing/stats.js';
 import { Core } from '../session/core.js';
 import { atMost } from '../time.js';
 import { Access } from './access.js';
-import { checkNeedForToken, Gate } from './auth/gate.js';
+import { checkAuth, Gate } from './auth/gate.js';
 import { OpenResponses } from './http/open-responses.js';
 import { whenIdle } from './idle-exit.js';
 import { listen } from './listen.js';
@@ -88,7 +88,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { catalogFolder = join(stateFolder(), 'catalog') } = options;
   const config = resolveConfig(options);
   const token = tokenFor(options, host);
-  checkNeedForToken(config.gateway, token !== undefined);
+  checkAuth(config.gateway, token !== undefined);
   const replication = replicaSettings(config.gateway.replicas);
   const core = new Core(config, undefined, catalogFolder || undefined);
   if (options.onEvent) core.servers.events.subscribe(options.onEvent);
@@ -146,7 +146,6 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {
     responses.stop();
-    gate.close();
     const closed = new Promise((resolve) => http.close(resolve));
     http.closeAllConnections();
     await closed;

@@ -32,7 +32,7 @@ export class Credentials {
   }
 
   reload(settings: TeamSettings): void {
-    if (sourceOfKeys(settings.oidc) !== sourceOfKeys(this.policy.settings.oidc)) this.close();
+    if (sourceOfKeys(settings.oidc) !== sourceOfKeys(this.policy.settings.oidc)) this.forgetIssuer();
     this.policy = new Policy(settings);
   }
 
@@ -47,8 +47,7 @@ export class Credentials {
   }
 
   /** Forgets the issuer's keys, and all that they proved. */
-  close(): void {
-    void this.issuer?.then((issuer) => issuer.close());
+  private forgetIssuer(): void {
     this.issuer = undefined;
     this.remembered.clear();
     this.rememberedBytes = 0;

@@ -1,9 +1,10 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { TeamSettings } from '../../config/team.js';
-import { MoorageError, RPC_CODES } from '../../errors.js';
+import { MoorageError, messageOf, RPC_CODES } from '../../errors.js';
 import { canonicalJson } from '../../message/json.js';
 import type { Core } from '../../session/core.js';
+import { readCaFile } from '../../upstream/remote/network.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { refuse } from '../http/refusal.js';
 import { Accounts } from '../limits/accounts.js';
@@ -24,8 +25,13 @@ function tokenIn({ headers, url }: IncomingMessage): string | undefined {
   return scheme ? authorization.slice(scheme[0].length) : undefined;
 }
 
-/** Throws if the config counts on checks that a gateway without a token would not make. */
-export function checkNeedForToken({ tokens, oidc }: TeamSettings, hasToken: boolean): void {
+/** Throws if the config counts on checks that the gateway could not make. */
+export function checkAuth({ tokens, oidc }: TeamSettings, hasToken: boolean): void {
+  try {
+    if (oidc?.caFile) readCaFile(oidc.caFile);
+  } catch (error) {
+    throw new MoorageError('CONFIG_INVALID', `"moorage.oidc.caFile" is unusable: ${messageOf(error)}`);
+  }
   if (hasToken || !(tokens || oidc)) return;
   throw new MoorageError(
     'CONFIG_INVALID',
@@ -56,7 +62,7 @@ export class Gate {
     this.credentials = new Credentials(core.config.gateway, this.accounts);
     this.operatorToken = operatorToken === undefined ? undefined : Buffer.from(operatorToken);
     core.followers.push(({ gateway }) => {
-      checkNeedForToken(gateway, operatorToken !== undefined);
+      checkAuth(gateway, operatorToken !== undefined);
       return () => this.reload(gateway);
     });
   }
@@ -77,10 +83,6 @@ export class Gate {
     if (!(found instanceof Promise)) this.conclude(req, res, endpointPath, found, next);
     // A client that left meanwhile gets no `close` event, and would hold what it asked for for good.
     else void found.then((late) => req.socket.destroyed || this.conclude(req, res, endpointPath, late, next));
-  }
-
-  close(): void {
-    this.credentials.close();
   }
 
   private isOperator(token: string | undefined): boolean {

@@ -30,10 +30,11 @@ class KeysUnavailable extends Error {}
 
 /** Checks signatures against the issuer's keys. While the issuer is down, the keys last seen stay in use. */
 export class Issuer {
-  private network: Network | undefined;
   private keys: KeySet | undefined;
   private fetching: Promise<KeySet> | undefined;
+  /** When the latest try ended, on the `performance.now()` clock. */
   private fetchedAt = -Infinity;
+  private isFetching = false;
 
   constructor(private readonly settings: OidcSettings) {}
 
@@ -52,29 +53,33 @@ export class Issuer {
     }
   }
 
-  async close(): Promise<void> {
-    await this.network?.close();
-  }
-
   private readonly keyFor: JWTVerifyGetKey = async (header, token) => {
-    const keys = this.keys ?? (await this.fetchKeys());
-    if (performance.now() - this.fetchedAt > KEYS_FRESH_MS) this.fetchKeys().catch(() => {});
+    const keys = await this.currentKeys();
     return keys(header, token).catch(async (error) => {
       if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
       return (await this.fetchKeys())(header, token);
     });
   };
 
+  /** What a key proves is remembered for the token's life, so old keys count only once a fetch has failed. */
+  private currentKeys(): KeySet | Promise<KeySet> {
+    const { keys } = this;
+    if (!keys) return this.fetchKeys();
+    return performance.now() - this.fetchedAt < KEYS_FRESH_MS ? keys : this.fetchKeys().catch(() => keys);
+  }
+
   /** Within the cooldown, gives the outcome of the latest try. */
   private fetchKeys(): Promise<KeySet> {
-    if (this.fetching && performance.now() - this.fetchedAt < COOLDOWN_MS) return this.fetching;
-    this.fetchedAt = Infinity;
+    if (this.fetching && (this.isFetching || performance.now() - this.fetchedAt < COOLDOWN_MS))
+      return this.fetching;
+    this.isFetching = true;
     this.fetching = this.download()
       .catch((error: Error) => {
         const problem = messageOf(error.cause ?? error);
         throw new KeysUnavailable(`Cannot get the keys of ${this.settings.issuer}: ${problem}`);
       })
       .finally(() => {
+        this.isFetching = false;
         this.fetchedAt = performance.now();
       });
     return this.fetching;
@@ -82,17 +87,20 @@ export class Issuer {
 
   private async download(): Promise<KeySet> {
     const { issuer, caFile, jwksUri } = this.settings;
-    this.network ??= new Network('oidc', { caFile });
-    const { fetch } = this.network;
-    const keys = createRemoteJWKSet(new URL(jwksUri ?? (await discoverKeys(issuer, fetch))), {
-      [customFetch]: fetch,
-      timeoutDuration: TIMEOUT_MS,
-      cacheMaxAge: Infinity,
-      cooldownDuration: Infinity,
-    });
-    await keys.reload();
-    this.keys = keys;
-    return keys;
+    const network = new Network('oidc', { caFile });
+    try {
+      const keys = createRemoteJWKSet(new URL(jwksUri ?? (await discoverKeys(issuer, network.fetch))), {
+        [customFetch]: network.fetch,
+        timeoutDuration: TIMEOUT_MS,
+        cacheMaxAge: Infinity,
+        cooldownDuration: Infinity,
+      });
+      await keys.reload();
+      this.keys = keys;
+      return keys;
+    } finally {
+      void network.close();
+    }
   }
 }
 

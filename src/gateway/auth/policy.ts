@@ -22,7 +22,7 @@ export interface Standing {
   readonly paths?: readonly string[] | undefined;
 }
 
-/** Why a token gets nothing. The reason goes into a header, so it holds no text of the token's. */
+/** Why a token gets nothing. The reason goes to the client, and holds no text of the token's. */
 export class Denial {
   constructor(
     readonly reason: string,
@@ -60,9 +60,12 @@ export class Policy {
     if (!oidc || claims.iss !== oidc.issuer) return new Denial('The token is from another issuer');
     const paths = this.pathsIn(claims, oidc);
     if (paths?.length === 0) return WRONG_AUDIENCE;
-    const subject = claimAt(claims, oidc.subjectClaim ?? 'sub');
+    const { subjectClaim = 'sub' } = oidc;
+    const subject = claimAt(claims, subjectClaim);
     if (typeof subject !== 'string' || !SUBJECT.test(subject))
-      return new Denial('The token names no usable subject');
+      return new Denial(
+        `The token has no ${subjectClaim} claim that is text of 1 to 255 printable characters`,
+      );
     const rights = oidc.blocked?.includes(subject) ? NO_RIGHTS : this.rightsFor(claims, oidc);
     if (rights instanceof Denial) return rights;
     return { name: `${oidc.issuer}#${subject}`, rights, expiresAt: (claims.exp as number) * 1000, paths };

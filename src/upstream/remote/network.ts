@@ -19,11 +19,16 @@ const TIMING: Undici.Pool.Options = {
   keepAliveMaxTimeout: 60_000,
 };
 
+export function readCaFile(caFile: string): string {
+  const pem = readFileSync(caFile, 'latin1');
+  if (!pem.includes('CERTIFICATE-----')) throw new Error(`${caFile} holds no PEM certificate`);
+  return pem;
+}
+
 function trusting(name: string, caFile: string): SecureContext {
   const { createSecureContext, rootCertificates } = require('node:tls') as typeof import('node:tls');
   try {
-    const own = readFileSync(caFile, 'latin1');
-    if (!own.includes('CERTIFICATE-----')) throw new Error(`${caFile} holds no PEM certificate`);
+    const own = readCaFile(caFile);
     const extraFile = process.env.NODE_EXTRA_CA_CERTS ?? '';
     const extra = existsSync(extraFile) ? [readFileSync(extraFile, 'latin1')] : [];
     return createSecureContext({ ca: [...rootCertificates, ...extra, own] });
