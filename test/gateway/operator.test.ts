@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { ModernClient } from '../eras/modern-client.js';
+import { eraServer } from '../eras/servers.js';
 import { fixture, jsonOf, scratch, textOf } from '../support/fixture.js';
 import { gatewayFor, TOKEN } from '../support/gateway.js';
 import { HttpClient } from '../support/http-client.js';
@@ -149,6 +151,18 @@ test("a tool's own error counts as one, and a resource is named without its secr
   expect((await get('/calls')).items).toMatchObject([{ outcome: 'tool_error' }, { name: 'db://host/table' }]);
   const errors = async () => (await get('/series')).reduce((sum, sample) => sum + sample.errors, 0);
   await expect.poll(errors).toBe(2);
+});
+
+test('a subscription is listed when it ends, but its length is no latency', async () => {
+  const { config } = await eraServer('modern');
+  const { get, gateway } = await operated({}, { modern: config });
+  const client = new ModernClient(gateway.urlOf('modern'));
+  await get('/calls');
+  (await client.listen({ toolsListChanged: true })).drop();
+  await expect.poll(async () => (await get('/calls?q=listen')).items).toHaveLength(1);
+  const [{ at }] = (await get('/calls')).items;
+  await expect.poll(async () => (await get('/series')).at(-1)?.at ?? 0).toBeGreaterThan(at - 1000);
+  expect((await get('/series')).filter(({ p99Ms }) => p99Ms !== undefined)).toEqual([]);
 });
 
 test('a spare shows no countdown, since it never idles out', async () => {

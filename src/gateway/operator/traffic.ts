@@ -90,6 +90,8 @@ export class Traffic {
     const payloads = this.isCapturing ? payloadsIn(event) : undefined;
     this.all.add(call, payloads);
     if (outcome !== 'ok') this.failures.add(call, payloads);
+    // A subscription lasts as long as its client likes, and would flatten the latency chart.
+    if (request.method === 'subscriptions/listen') return;
     this.series.add(at, server, duration, outcome !== 'ok' && outcome !== 'cancelled');
   }
 }
