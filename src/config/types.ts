@@ -27,6 +27,8 @@ export interface Settings {
   readonly excludeTools: readonly string[];
 }
 
+export type Environment = Readonly<Record<string, string | undefined>>;
+
 export interface CommandTarget {
   readonly type: 'stdio';
   readonly command: string;

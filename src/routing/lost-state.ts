@@ -1,4 +1,5 @@
 import { MoorageError } from '../errors.js';
+import { oldestIn } from '../oldest.js';
 import type { Owner } from './key.js';
 
 /** Past this many owners that never came back, the oldest is forgotten. */
@@ -12,7 +13,7 @@ export class LostState {
 
   record(owner: Owner, reason: string): void {
     this.reasons.set(owner, reason);
-    if (this.reasons.size > MAX_RECORDS) this.forget(this.reasons.keys().next().value as Owner);
+    if (this.reasons.size > MAX_RECORDS) this.forget(oldestIn(this.reasons));
   }
 
   forget(owner: Owner): void {

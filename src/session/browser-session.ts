@@ -3,6 +3,7 @@ import type { SessionEndReason } from '../events.js';
 import { encodeJson } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import { rpcErrorOf } from '../message/read.js';
+import { oldestIn } from '../oldest.js';
 import type { Endpoint } from '../routing/endpoint.js';
 import { Session, type SessionOrigin } from './session.js';
 
@@ -49,7 +50,7 @@ export class BrowserSession extends Session {
 
   took(key: string): void {
     const { keys } = this;
-    if (keys.add(key).size > REMEMBERED_KEYS) keys.delete(keys.values().next().value as string);
+    if (keys.add(key).size > REMEMBERED_KEYS) keys.delete(oldestIn(keys));
   }
 
   /** Queues word of a login, which is dropped no sooner than a response. */

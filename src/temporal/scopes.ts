@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Context, Info } from '@temporalio/activity';
 import type { Pool } from '../library/pool.js';
 import type { Lease } from '../library/pool-lease.js';
+import { oldestIn } from '../oldest.js';
 import type { Attempt } from './attempt.js';
 import type { Pin } from './contract.js';
 import { workflowEnd } from './workflow-end.js';
@@ -59,7 +60,7 @@ export class Scopes {
   add(scope: string): void {
     this.open.delete(scope);
     this.open.add(scope);
-    if (this.open.size > MAX_SCOPES) this.end(this.open.values().next().value as string);
+    if (this.open.size > MAX_SCOPES) this.end(oldestIn(this.open));
   }
 
   /** Holds the scope's connection, and sees to it that the scope ends with the attempt's workflow. */

@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from '../types.js';
 
 /** What the entries of one file are read against. */
 export interface FileContext {

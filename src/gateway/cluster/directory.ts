@@ -1,3 +1,4 @@
+import { oldestIn } from '../../oldest.js';
 import type { Memo } from '../../session/memo.js';
 import type { Ledger } from './ledger.js';
 import type { Peer } from './peer.js';
@@ -56,7 +57,7 @@ export class Directory {
       this.searches.delete(name);
       this.owners.delete(name);
       if (typeof location === 'object') this.owners.set(name, location);
-      if (this.owners.size > MAX_KNOWN_OWNERS) this.forget(this.owners.keys().next().value as string);
+      if (this.owners.size > MAX_KNOWN_OWNERS) this.forget(oldestIn(this.owners));
       return location;
     });
     this.searches.set(name, search);

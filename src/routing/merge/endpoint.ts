@@ -1,5 +1,6 @@
 import { DEFAULT_SETTINGS } from '../../config/settings.js';
 import type { Events } from '../../events.js';
+import { oldestIn } from '../../oldest.js';
 import type { Channel } from '../channel.js';
 import type { Client, DeliverySettings, Endpoint } from '../endpoint.js';
 import { Listens } from '../modern/listens.js';
@@ -49,8 +50,7 @@ export class MergedEndpoint implements Endpoint {
     const key = identityOf(client);
     const directory = this.directories.get(key) ?? new Directory();
     this.directories.set(key, directory);
-    if (this.directories.size > MAX_DIRECTORIES)
-      this.directories.delete(this.directories.keys().next().value as string);
+    if (this.directories.size > MAX_DIRECTORIES) this.directories.delete(oldestIn(this.directories));
     return directory;
   }
 }

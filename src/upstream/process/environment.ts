@@ -1,4 +1,4 @@
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from '../../config/types.js';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 

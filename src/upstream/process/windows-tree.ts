@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { win32 } from 'node:path';
-import type { Environment } from './environment.js';
+import type { Environment } from '../../config/types.js';
 import type { ProcessTree, Root, StopSignal } from './stop-tree.js';
 
 /** By full path, because Windows looks for a bare name in the working directory first. */
