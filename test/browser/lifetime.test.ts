@@ -67,11 +67,12 @@ test('a stream that comes back with Last-Event-ID gets exactly what followed', a
 });
 
 test('promise 5: past 1,000 events the oldest go, the transport_error stays, and the gap is told first', async () => {
-  const { connect, server, living, eventsOf } = await browserGateway();
+  const { gateway, connect, server, living, eventsOf } = await browserGateway();
   const session = await connect();
   await session.initialize();
   await session.call('emit', { count: 1500 });
-  await expect.poll(() => eventsOf('connection.opened')).toHaveLength(1);
+  await expect.poll(() => server.calls('emit')).toHaveLength(1);
+  await expect.poll(() => gateway.stats().servers.main.calls).toBe(0);
   await session.call('later', { ms: 300, tool: 'crash' });
   await expect.poll(() => server.calls('later')).toHaveLength(1);
   await expect.poll(() => eventsOf('connection.closed')).toHaveLength(1);
