@@ -86,5 +86,5 @@ export class GatewaySite extends Site {
 
 function connect(args: readonly string[], env: NodeJS.ProcessEnv, who: Identity, ear: Ear): Wire {
   const server = who.isMerged ? [] : [who.server.name];
-  return new ConnectWire(spawn(process.execPath, [...args, ...server], { env }), ear);
+  return new ConnectWire(spawn(process.execPath, [...args, ...server], { env, detached: true }), ear);
 }

@@ -14,9 +14,11 @@ export class Host {
 
   constructor(args: readonly string[], env: NodeJS.ProcessEnv) {
     const stdio = ['pipe', 'pipe', 'pipe', 'ipc'] as const;
+    // Detached, so that Ctrl-C reaches the run alone.
     this.child = spawn(process.execPath, [...FLAGS, ...args], {
       env,
       stdio: [...stdio],
+      detached: true,
     }) as typeof this.child;
     let stderr = '';
     this.child.stderr.on('data', (chunk) => {
