@@ -152,7 +152,7 @@ export class Visit {
     await this.#absent('blip', async () => {
       const resume = client.wire.drop?.();
       await sleep(random.chance(70) ? random.between(0, 400) : random.between(1100, 2200));
-      if (!client.isOver) await resume?.();
+      await resume?.();
     });
     this.#isResting = false;
     await Promise.all([slow.done, flood?.done]);

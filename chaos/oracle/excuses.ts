@@ -61,11 +61,15 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
       : ['SESSION_ENDED', 'MESSAGE_DROPPED'].includes(code) && overlaps(call, fault),
   blip: (call, fault, { code }, story) =>
     code === 'MESSAGE_DROPPED' && overlaps(call, fault) && overflowed(story, fault),
-  // The server of a client that does not read is held back, and its calls' time runs on.
-  stall: (call, fault, { code }, story) =>
-    (code === 'MESSAGE_DROPPED' || (code === 'CALL_TIMEOUT' && tookTooLong(call))) &&
-    overlaps(call, fault) &&
-    overflowed(story, fault),
+  stall: (call, fault, failure, story) => {
+    if (!overlaps(call, fault)) return false;
+    // A modern client that does not read its question stays away from the call that is parked for it.
+    if (failure.message.includes('requestState'))
+      return call.endedAt - call.startedAt >= SETTINGS.detachGrace;
+    // The server of a client that does not read is held back, and its calls' time runs on.
+    const wasHeldBack = failure.code === 'CALL_TIMEOUT' && tookTooLong(call);
+    return (failure.code === 'MESSAGE_DROPPED' || wasHeldBack) && overflowed(story, fault);
+  },
 };
 
 export function excuseFor(
