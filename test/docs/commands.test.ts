@@ -83,6 +83,6 @@ test('the reference has every command, and each option is there or on the page t
 
 test("no page would make npm fetch a stranger's package named moorage", () => {
   const fetches = (page: string) => /(npx|npm install|npm i)( -\S+)* moorage[\s@`]/.test(sourceOf(page));
-  // The README's uses are for a clone or an install, and test/system/install.test.ts runs them offline.
+  // The README names it for a project that has Moorage installed, which test/system/install.test.ts tries offline.
   expect(PAGES.filter(fetches)).toEqual(['README.md']);
 });

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { blocksOf, CHECKOUT } from '../docs/manual.js';
 import { runCli, startDaemon } from '../support/cli.js';
 import { FIXTURE, scratch, textOf } from '../support/fixture.js';
@@ -10,8 +10,9 @@ import { SDKS } from '../support/sdk-clients.js';
 
 // Both ways start from the last commit, so that they show what a user gets and never touch this checkout's build.
 
-/** Each way builds the package, and a git URL first installs all its development packages. */
-const SLOW = { timeout: 1_200_000 };
+/** Each way builds the package, a git URL first installs all its development packages, and even removing an install is slow. */
+const PATIENCE_MS = 1_200_000;
+vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const tool = (name: string) => join(CHECKOUT, 'node_modules', '.bin', name);
@@ -27,7 +28,7 @@ const UNWANTED = /temporal|redis|valkey|react|mantine|supergateway|mcp-proxy|str
 /** Gives stdout. A failure shows both streams. */
 function run(cwd: string, command: string, ...args: string[]): Promise<string> {
   return new Promise((done, fail) => {
-    execFile(command, args, { cwd, ...SLOW }, (error, stdout) =>
+    execFile(command, args, { cwd, timeout: PATIENCE_MS }, (error, stdout) =>
       error ? fail(new Error(`${error.message}\n${stdout}`)) : done(stdout),
     );
   });
@@ -136,7 +137,7 @@ async function checkInstall(source: string) {
 
 test("the README's commands are the ones that these tests run", () => {
   expect(blocksOf('README.md', 'sh').join('\n').split('\n')).toEqual([
-    'npm ci && npx moorage serve -- npx mcp-server-everything',
+    'npm ci && node dist/cli/main.js serve -- npx mcp-server-everything',
     'npm test',
     'npm pack',
     `npm install --global ./${TARBALL}`,
@@ -145,28 +146,24 @@ test("the README's commands are the ones that these tests run", () => {
   ]);
 });
 
-test(
-  'the README holds in a clone, and for its tarball in a project and installed globally',
-  SLOW,
-  async () => {
-    const clone = scratch();
-    await run(clone, 'git', 'clone', CHECKOUT, '.');
-    // With the build that packing runs, this stands for `npm ci`.
-    symlinkSync(join(CHECKOUT, 'node_modules'), join(clone, 'node_modules'));
-    await run(clone, 'npm', 'pack');
+test('the README holds in a clone, and for its tarball in a project and installed globally', async () => {
+  const clone = scratch();
+  await run(clone, 'git', 'clone', CHECKOUT, '.');
+  // With the build that packing runs, this stands for `npm ci`.
+  symlinkSync(join(CHECKOUT, 'node_modules'), join(clone, 'node_modules'));
+  await run(clone, 'npm', 'pack');
 
-    const user = { ...newUser(clone), command: ['npx', 'moorage'] };
-    const everything = ['--', 'npx', 'mcp-server-everything'];
-    expect(await serveAndCall(user, everything, 'echo', { message: 'hello' })).toBe('Echo: hello');
+  const user = { ...newUser(clone), command: ['node', 'dist/cli/main.js'] };
+  const everything = ['--', 'npx', 'mcp-server-everything'];
+  expect(await serveAndCall(user, everything, 'echo', { message: 'hello' })).toBe('Echo: hello');
 
-    await checkInstall(resolve(clone, TARBALL));
+  await checkInstall(resolve(clone, TARBALL));
 
-    const prefix = scratch();
-    await run(clone, 'npm', ...INSTALL, '--global', '--prefix', prefix, `./${TARBALL}`);
-    await checkCommands(scratch(), [join(prefix, 'bin', 'moorage')]);
-  },
-);
+  const prefix = scratch();
+  await run(clone, 'npm', ...INSTALL, '--global', '--prefix', prefix, `./${TARBALL}`);
+  await checkCommands(scratch(), [join(prefix, 'bin', 'moorage')]);
+});
 
-test('the README holds for an install from a git URL', SLOW, async () => {
+test('the README holds for an install from a git URL', async () => {
   await checkInstall(`git+${pathToFileURL(resolve(CHECKOUT)).href}`);
 });
