@@ -42,6 +42,8 @@ export class Switchboard implements Resource {
   era: Era = 'legacy';
   /** The server's answer to the handshake. Set once started. */
   greeting: Message | undefined;
+  /** Set once it is closing. */
+  stopped: Promise<void> | undefined;
 
   private upstream: Upstream | undefined;
   private bridge: Conversation | undefined;
@@ -135,7 +137,12 @@ export class Switchboard implements Resource {
     const { server, connection, dispatcher } = this;
     const opener = this.opener as Route;
     const handshake = opener.handshake as Handshake;
-    if (!opener.isFill) server.catalog?.makeWay();
+    const leaving = opener.isFill ? [] : (server.catalog?.makeWay() ?? []);
+    if (leaving.length > 0 && !this.upstream) {
+      opener.keeper.settleOn(connection);
+      await Promise.all(leaving);
+      if (!connection.isOpen) return;
+    }
     const upstream = this.upstream ?? this.launch();
     upstream.link.keepHostAlive(true);
     const startup = new Startup(server, upstream, dispatcher);
@@ -193,10 +200,10 @@ export class Switchboard implements Resource {
     this.startup?.stop();
     const cutOff = `Server "${name}" was stopped before it answered: ${CLOSE_REASONS[reason]}`;
     const failure = error ?? new MoorageError('CLOSED', cutOff, { outcome: 'unknown' });
-    const closed = (this.bridge ?? this.upstream)?.close(failure);
+    this.stopped = (this.bridge ?? this.upstream)?.close(failure);
     for (const task of [...this.tasks.values()]) task.forget();
     if (this.wasCutShort && failure.code !== 'WRONG_ERA') queueMicrotask(() => this.watcher?.ended(failure));
-    await closed;
+    await this.stopped;
     this.log.flush();
     const connection = this.connection.id;
     const why =

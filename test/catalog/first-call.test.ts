@@ -72,6 +72,11 @@ test("at maxConnections, the fill's process gives way to a call", async () => {
   expect(await (await editor()).look()).toMatchObject({ client: 'test' });
 });
 
+test("a server that cannot run twice starts for a call once the fill's process is gone", async () => {
+  const { editor } = await site({ lockFile: join(scratch(), 'lock') }).start();
+  expect(await (await editor()).look()).toMatchObject({ client: 'test' });
+});
+
 test('a server that does not start fails all who waited for the one fill, with its cause', async () => {
   const main = fixture({}, '--exit-at-start', 'no API key').config;
   const pool = createPool({ mcpServers: { main }, catalogFolder: scratch() });

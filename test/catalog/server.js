@@ -1,10 +1,13 @@
 // A legacy stdio server whose lists and habits come from the JSON file that STATE names, read once at start.
 // RECORD=FILE appends each line that it receives, after its pid.
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const state = JSON.parse(readFileSync(process.env.STATE, 'utf8'));
 const { tools = ['look'], pageSize = 100, asksForRoots, lateTool, rawTool, description } = state;
+// With `lockFile`, only one runs at a time, and it is slow to exit.
+if (state.lockFile) writeFileSync(state.lockFile, '', { flag: 'wx' });
 const seen = { pid: process.pid };
 
 const write = (line) => process.stdout.write(`${line}\n`);
@@ -66,5 +69,10 @@ for await (const line of createInterface({ input: process.stdin })) {
     const answer = methods[method]?.(params);
     send(answer ? { id, result: answer } : { id, error: { code: -32601, message: 'Method not found' } });
   }
+}
+if (state.lockFile) {
+  process.on('SIGTERM', () => {});
+  await sleep(800);
+  rmSync(state.lockFile);
 }
 process.exit(0);

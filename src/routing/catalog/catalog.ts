@@ -62,9 +62,12 @@ export class Catalog implements ShelfOwner {
     return !(lacksModern && habits.answersProbes) && stamp === this.launch.stamp();
   }
 
-  /** A client's process is starting. Some servers cannot run twice, so the fills' processes make way. */
-  makeWay(): void {
+  /** A client's process is about to start. Some servers cannot run twice, so it waits for these ends of the fills' processes. */
+  makeWay(): Promise<void>[] {
     for (const shelf of this.shelves.values()) shelf.release();
+    return [...this.server.pool.connections].flatMap(({ closeReason, resource }) =>
+      closeReason === 'listed' ? (resource.stopped ?? []) : [],
+    );
   }
 
   /** `request` is the first that any client sends on this connection. */
