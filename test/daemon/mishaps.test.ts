@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { MAIN, runCli, startCli, startDaemon } from '../support/cli.js';
 import { FIXTURE, fixture, scratch, textOf } from '../support/fixture.js';
-import { initialize } from '../support/http-client.js';
+import { initialize, rpc } from '../support/http-client.js';
 import { isAlive } from '../support/processes.js';
 import { project, rawEditor, user, write } from './harness.js';
 
@@ -188,6 +188,28 @@ test(
     process.kill(server.calls('wait')[1].pid);
     await expect.poll(() => isAlive(second.pid)).toBe(false);
     expect(await daemonPid()).toBe(successor);
+  },
+  SLOW,
+);
+
+test(
+  'promise 5: a burst of subscriptions does not swell the daemon, and outlasts it',
+  async () => {
+    const { env, api, daemonPid } = user();
+    const { ask, send, heard } = rawEditor(env, project({ main: fixture().config }), 'main');
+    await ask(initialize());
+    const before = (await api('/status')).memoryBytes;
+    const uris = Array.from({ length: 900 }, (_, n) => `test://${'x'.repeat(1000)}/${n}`);
+    for (const uri of uris) send(rpc(1, 'resources/subscribe', { uri }));
+    let peak = 0;
+    while (heard().length <= uris.length) peak = Math.max(peak, (await api('/status')).memoryBytes);
+    expect(peak - before).toBeLessThan(100 * 2 ** 20);
+
+    process.kill(await daemonPid(), 'SIGKILL');
+    await expect.poll(() => heard().at(-1).method, { timeout: 30_000 }).toMatch(/list_changed/);
+    send(rpc('last', 'tools/call', { name: 'inspect' }));
+    await expect.poll(() => heard().at(-1).id).toBe('last');
+    expect(JSON.parse(textOf(heard().at(-1).result)).subscriptions).toHaveLength(uris.length);
   },
   SLOW,
 );

@@ -12,6 +12,7 @@ import { InvalidMessage, readMessages } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import type { Consumer, Responder } from '../../session/consumer.js';
 import type { Core } from '../../session/core.js';
+import type { Memo } from '../../session/memo.js';
 import type { Session } from '../../session/session.js';
 import { housekeepingTimer } from '../../time.js';
 import { WriteBatch } from '../write-batch.js';
@@ -28,6 +29,8 @@ export class StdioFront implements LineListener, Consumer, Member {
   private session: Session | undefined;
   private readonly output: WriteBatch;
   private isOutgrown = false;
+  private memo: Memo | undefined;
+  private sentMemo: Memo | undefined;
 
   constructor(
     private readonly socket: Socket,
@@ -40,7 +43,10 @@ export class StdioFront implements LineListener, Consumer, Member {
       if (socket.writable) lines.push(chunk);
       if (this.session?.outbox.backlog.isSwamped) this.holdInput();
     });
-    socket.on('drain', () => socket.resume());
+    socket.on('drain', () => {
+      this.sendMemo();
+      socket.resume();
+    });
     socket.on('error', () => {});
     socket.on('close', () => {
       this.session?.end('client');
@@ -119,6 +125,7 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   private hangUp(): void {
+    this.sendMemo();
     this.output.flush();
     this.socket.end();
   }
@@ -155,7 +162,7 @@ export class StdioFront implements LineListener, Consumer, Member {
     const session = this.core.openSession(server === undefined ? servers.merged : servers.get(server), {
       front: 'stdio',
       memo,
-      onMemo: (changed) => this.note({ type: 'memo', memo: changed }),
+      onMemo: (changed) => this.memoChanged(changed),
       onEnd: (reason) => this.ended(reason),
     });
     this.session = session;
@@ -182,6 +189,19 @@ export class StdioFront implements LineListener, Consumer, Member {
       end: () => {},
       reply: (responses) => responses.length > 0 && this.reply(jsonArray(responses)),
     };
+  }
+
+  /** Each memo replaces the last, so a client that is backed up gets only the latest. News of state never waits. */
+  private memoChanged(memo: Memo): void {
+    const isUrgent = memo.stateful.length !== this.memo?.stateful.length;
+    this.memo = memo;
+    if (isUrgent || !this.socket.writableNeedDrain) this.sendMemo();
+  }
+
+  private sendMemo(): void {
+    const { memo } = this;
+    if (memo && memo !== this.sentMemo) this.note({ type: 'memo', memo });
+    this.sentMemo = memo;
   }
 
   private ended(reason: SessionEndReason): void {
