@@ -3,7 +3,6 @@ import { setFlagsFromString } from 'node:v8';
 import { existingOwnConfig } from '../config/home.js';
 import { loadConfig, type ResolvedConfig, resolveConfig } from '../config/index.js';
 import { positiveDuration } from '../config/quantities.js';
-import { withoutSelf } from '../config/self.js';
 import { MoorageError, messageOf } from '../errors.js';
 import { startGateway } from '../gateway/index.js';
 import { whyNotRunnable } from '../upstream/process/runnable.js';
@@ -80,9 +79,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
     daemon: true,
     exitWhenIdle: idleLimit(options.exitWhenIdle),
     source:
-      file === undefined
-        ? undefined
-        : (watch) => withOptions(withoutSelf(loadConfig(file, { onFile: watch })), options),
+      file === undefined ? undefined : (watch) => withOptions(loadConfig(file, { onFile: watch }), options),
     onEvent: logEvents(logger),
     droppedLogLines: () => sink.dropped,
   });
@@ -114,5 +111,7 @@ export async function serve(command: readonly string[], given: ServeOptions): Pr
       // The reason has been logged as an event.
     }
   });
-  process.stdout.write(banner(gateway, names, problems, defaultServer === undefined));
+  process.stdout.write(
+    banner(gateway, Object.keys(gateway.stats().servers), problems, defaultServer === undefined),
+  );
 }

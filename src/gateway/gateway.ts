@@ -141,7 +141,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   await cluster?.join(http).catch(abandon);
   const claim = options.daemon ? await LocalSockets.claim(core, url, router.operator) : undefined;
   const local = claim instanceof LocalSockets ? claim : undefined;
-  reloader.watch();
+  reloader.watch(url);
 
   let stopped: Promise<void> | undefined;
   const stopListening = async (): Promise<void> => {

@@ -1,4 +1,5 @@
 import { type Config, resolveConfig } from '../config/index.js';
+import { withoutSelf } from '../config/self.js';
 import { MoorageError, messageOf } from '../errors.js';
 import type { Core } from '../session/core.js';
 import { ConfigWatch } from './config-watch.js';
@@ -10,6 +11,7 @@ export type ConfigSource = (watch: (file: string) => void) => Config;
 export class Reloader {
   /** Why the latest reading was turned down, if it was. */
   problem: string | undefined;
+  private ownOrigin: string | undefined;
   private readonly files = new ConfigWatch(() => this.attempt());
 
   constructor(
@@ -18,7 +20,8 @@ export class Reloader {
   ) {}
 
   /** The first reading shows which files to watch. */
-  watch(): void {
+  watch(ownOrigin: string): void {
+    this.ownOrigin = ownOrigin;
     this.attempt();
   }
 
@@ -39,7 +42,7 @@ export class Reloader {
   private attempt(): void {
     if (!this.source) return;
     try {
-      this.core.reload(resolveConfig(this.source(this.files.add)));
+      this.core.reload(resolveConfig(withoutSelf(this.source(this.files.add), this.ownOrigin)));
       this.problem = undefined;
     } catch (error) {
       this.problem = messageOf(error);

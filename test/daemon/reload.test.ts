@@ -75,3 +75,12 @@ test.each(Object.keys(FRONTS))('a file that the config includes is watched too (
   write(included.file, { mcpServers: { second: fixture().config } });
   await expect.poll(async () => (await request('tools/list')).tools[0]?.name).toMatch(/^second__/);
 });
+
+test('serve skips an entry whose URL is its own, also on a reload', async () => {
+  const { env, api, run } = user();
+  const place = project({ main: fixture().config });
+  const { url } = await startDaemon(['--config', place.file], { env });
+  write(place.file, { mcpServers: { main: fixture().config, moorage: { url: `${url}/mcp` } } });
+  await run(['reload']);
+  expect((await api('/status')).servers.map(({ name }) => name)).toEqual(['main']);
+});
