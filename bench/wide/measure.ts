@@ -21,6 +21,7 @@ const WARMUP_SECONDS = 2.5;
 /** A cell gets this share of `--seconds`, and goes on for `MIN_CALLS` unless that takes longer than all of it. */
 const ROUND_SHARE = 1 / 5;
 const MIN_CALLS = 2;
+/** A peer that drops a large request or its progress may never answer. */
 const PEER_PATIENCE_SECONDS = 10;
 
 const isHuge = (cell: Cell): boolean => cell.name.startsWith('10 MB');

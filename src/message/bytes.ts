@@ -28,6 +28,10 @@ export function toText(bytes: Bytes): string {
   return transcode(buffer, 'utf8', 'utf16le').toString('utf16le');
 }
 
+export function isText(bytes: Bytes): boolean {
+  return isAscii(bytes) || isUtf8(Buffer.from(bytes, 'latin1'));
+}
+
 export function bytesOf(buffer: Buffer, start?: number, end?: number): Bytes {
   return buffer.toString('latin1', start, end) as Bytes;
 }

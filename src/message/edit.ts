@@ -65,9 +65,14 @@ const lists = new WeakMap<Message, List>();
 function listIn(response: Message, key: string): List | undefined {
   const known = lists.get(response);
   if (known?.key === key) return known;
-  const span = locate(response.bytes, ['result', key]);
-  if (!span || !isArrayAt(response.bytes, span.start)) return undefined;
-  const list = { key, span, entries: elementsAt(response.bytes, span.start).elements };
+  let entries: Bytes[] | undefined;
+  const span = locate(response.bytes, ['result', key], (json, start) => {
+    const array = isArrayAt(json, start) ? elementsAt(json, start) : undefined;
+    entries = array?.elements;
+    return array?.end ?? skipValue(json, start);
+  });
+  if (!span || !entries) return undefined;
+  const list = { key, span, entries };
   lists.set(response, list);
   return list;
 }

@@ -126,19 +126,21 @@ export function elementsAt(json: Bytes, start: number, limit = Infinity): { elem
   return { elements, end: at + 1 };
 }
 
-/** Where the value at a path of keys lies. Of duplicate keys the last counts, as in `JSON.parse`. */
-export function locate(json: Bytes, path: readonly string[]): Span | undefined {
-  let span: Span | undefined = { start: skipSpace(json, 0), end: json.length };
-  for (const wanted of path) {
-    if (!span || !isObjectAt(json, span.start)) return undefined;
-    const parent: number = span.start;
-    span = undefined;
-    eachMember(json, parent, (key, start) => {
-      const end = skipValue(json, start);
-      if (key === wanted) span = { start, end };
-      return end;
-    });
-  }
+/**
+ * Where the value at a path of keys lies, in one pass. Of duplicate keys the last counts, as in `JSON.parse`.
+ * `pass` takes the place of `skipValue` for each candidate, for a caller that would scan it next.
+ */
+export function locate(json: Bytes, path: readonly string[], pass = skipValue): Span | undefined {
+  let span: Span | undefined;
+  const descend = (start: number, depth: number): number => {
+    span = depth === path.length ? { start, end: pass(json, start) } : undefined;
+    if (span) return span.end;
+    if (!isObjectAt(json, start)) return skipValue(json, start);
+    return eachMember(json, start, (key, at) =>
+      key === path[depth] ? descend(at, depth + 1) : skipValue(json, at),
+    );
+  };
+  descend(skipSpace(json, 0), 0);
   return span;
 }
 

@@ -1,10 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import type { Socket } from 'node:net';
 import { MAX_MESSAGE_BYTES } from '../../config/settings.js';
 import { MoorageError, messageOf } from '../../errors.js';
 import type { SessionEndReason } from '../../events.js';
 import { failure, rpcError } from '../../message/build.js';
-import { type Bytes, decodeJson, encodeJson, jsonArray } from '../../message/bytes.js';
+import { type Bytes, decodeJson, encodeJson, isText, jsonArray } from '../../message/bytes.js';
 import { type LineListener, LineSplitter } from '../../message/lines.js';
 import type { Message } from '../../message/message.js';
 import { parseOutline } from '../../message/outline.js';
@@ -61,8 +60,7 @@ export class StdioFront implements LineListener, Consumer, Member {
       return;
     }
     try {
-      if (!isUtf8(Buffer.from(bytes, 'latin1')))
-        throw new InvalidMessage('The line is not UTF-8', PARSE_ERROR);
+      if (!isText(bytes)) throw new InvalidMessage('The line is not UTF-8', PARSE_ERROR);
       this.receive(session, readMessages(bytes));
     } catch (error) {
       if (!(error instanceof InvalidMessage)) throw error;
