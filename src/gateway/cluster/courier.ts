@@ -53,16 +53,15 @@ export class Courier {
   deliver(parcel: Parcel, target: Target | undefined, here: () => void): void {
     if (target ? target.isHere() : !this.roster.isLeaving) here();
     else if (!this.mayPassOn(parcel)) decline(parcel.res);
-    else if (admitted(parcel)) this.track(parcel, this.chase(parcel, target, here));
+    else if (admitted(parcel)) this.track(parcel, here, (serve) => this.chase(parcel, target, serve));
   }
 
   /** Offers the request to each of `peers` in turn, and calls `otherwise` if all turn it down. */
   offer(parcel: Parcel, peers: readonly Peer[], hop: Hop, otherwise: () => void): void {
-    const inTurn = async (): Promise<void> => {
+    this.track(parcel, otherwise, async (serve) => {
       for (const peer of peers) if (await this.forward(parcel, peer, hop)) return;
-      if (!parcel.res.destroyed) otherwise();
-    };
-    this.track(parcel, inTurn());
+      if (!parcel.res.destroyed) serve();
+    });
   }
 
   private mayPassOn({ req }: Parcel): boolean {
@@ -70,16 +69,22 @@ export class Courier {
     return hop === undefined || (hop === 'relay' && !this.roster.isLeaving);
   }
 
-  private track(parcel: Parcel, errand: Promise<void>): void {
-    if (isStanding(parcel)) return;
+  /** Counts the request while it is on its way. If it is served here after all, the front counts it from then on. */
+  private track(parcel: Parcel, here: () => void, errand: (serve: () => void) => Promise<void>): void {
     const { account, req } = parcel;
     const size = Number(req.headers['content-length']) || bytesIn(parcel.body ?? NO_BYTES).length;
-    this.underway++;
-    account?.addCalls(1, size);
-    void errand.then(() => {
-      this.underway--;
-      account?.addCalls(-1, -size);
-    });
+    let isCounted = !isStanding(parcel);
+    const count = (sign: 1 | -1): void => {
+      if (!isCounted) return;
+      isCounted = sign > 0;
+      this.underway += sign;
+      account?.addCalls(sign, sign * size);
+    };
+    count(1);
+    void errand(() => {
+      count(-1);
+      here();
+    }).then(() => count(-1));
   }
 
   private async chase(parcel: Parcel, target: Target | undefined, here: () => void): Promise<void> {

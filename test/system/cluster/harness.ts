@@ -122,6 +122,7 @@ export async function startCluster(
   const url = await startNginx(ports);
   return {
     store,
+    config,
     replicas,
     url,
     /** A session that begins at `first`, and then goes through the balancer. */
