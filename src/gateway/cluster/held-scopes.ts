@@ -21,6 +21,7 @@ class HeldScope implements Holding {
   constructor(
     readonly name: string,
     readonly owner: Owner,
+    readonly principal: string | undefined,
     public generation: number,
     public memo: Memo | undefined,
     readonly lost: () => void,
@@ -30,14 +31,18 @@ class HeldScope implements Holding {
 /** The scopes that this replica owns. */
 export class HeldScopes {
   private readonly byName = new Map<string, HeldScope>();
+  private readonly countByPrincipal = new Map<string, number>();
 
   constructor(
     private readonly servers: Servers,
     private readonly ledger: Ledger,
   ) {}
 
-  get isFull(): boolean {
-    return this.byName.size >= MAX_SCOPES;
+  /** Why the principal may have no more, if so. One never gets more than half. */
+  refusalFor(principal: Principal | undefined): string | undefined {
+    if (this.byName.size >= MAX_SCOPES) return `this replica owns ${MAX_SCOPES} scopes`;
+    const own = (principal && this.countByPrincipal.get(principal.name)) ?? 0;
+    return own >= MAX_SCOPES / 2 ? `this replica owns ${own} scopes of this principal` : undefined;
   }
 
   has(name: string): boolean {
@@ -51,8 +56,11 @@ export class HeldScopes {
     );
     for (const server of losers) server.inheritLoss(owner);
     const memo = { setup: [], stateful: losers.map((server) => server.name) };
-    const held: HeldScope = new HeldScope(name, owner, taken.generation, memo, () => this.surrender(held));
+    const held: HeldScope = new HeldScope(name, owner, principal?.name, taken.generation, memo, () =>
+      this.surrender(held),
+    );
     this.byName.set(name, held);
+    this.count(held, 1);
     this.ledger.adopt(held);
   }
 
@@ -71,7 +79,7 @@ export class HeldScopes {
     for (const held of this.byName.values()) {
       const limit = held.memo?.stateful.length ? KEEP_UNTOLD_MS : KEEP_IDLE_MS;
       if (connected.has(held.owner) || now - held.usedAt < limit) continue;
-      this.byName.delete(held.name);
+      this.forget(held);
       this.ledger.end(held, 'remove');
     }
   }
@@ -87,6 +95,18 @@ export class HeldScopes {
     }
     for (const held of this.byName.values()) this.ledger.letGo(held);
     this.byName.clear();
+    this.countByPrincipal.clear();
+  }
+
+  private forget(held: HeldScope): void {
+    if (this.byName.delete(held.name)) this.count(held, -1);
+  }
+
+  private count({ principal }: HeldScope, change: number): void {
+    if (principal === undefined) return;
+    const count = (this.countByPrincipal.get(principal) ?? 0) + change;
+    if (count > 0) this.countByPrincipal.set(principal, count);
+    else this.countByPrincipal.delete(principal);
   }
 
   private noteState(name: string, server: string, exists: boolean): void {
@@ -101,7 +121,7 @@ export class HeldScopes {
   }
 
   private surrender(held: HeldScope): void {
-    this.byName.delete(held.name);
+    this.forget(held);
     for (const { connection } of this.connections())
       if (connection.resource.owner === held.owner) connection.retire('released');
     for (const { lostState } of this.servers.all) lostState.forget(held.owner);

@@ -12,7 +12,7 @@ import type { Directory, Location } from './directory.js';
 import { type Parcel, parcelOf } from './forward.js';
 import { decline, hopOf, PeerGate } from './gate.js';
 import { gatherEvents } from './gathered-events.js';
-import { BLANK_MEMO, type HeldScopes, MAX_SCOPES } from './held-scopes.js';
+import { BLANK_MEMO, type HeldScopes } from './held-scopes.js';
 import { canMove, type HeldSessions } from './held-sessions.js';
 import { mayKeepState, nameOf, partsOf, serversAt } from './names.js';
 import { Peer, type Query } from './peer.js';
@@ -214,8 +214,11 @@ export class Placement implements Replicas {
     const { core, courier, directory, scopes } = this.parts;
     if (scope === undefined || name === undefined || !serversAt(core.servers, endpoint).some(mayKeepState)) {
       courier.deliver(parcel, undefined, here);
-    } else if (scopes.isFull && !scopes.has(name)) {
-      refuseForNow(parcel.res, `this replica owns ${MAX_SCOPES} scopes`);
+      return;
+    }
+    const refusal = scopes.has(name) ? undefined : scopes.refusalFor(principal);
+    if (refusal) {
+      refuseForNow(parcel.res, refusal);
     } else {
       const claimant = {
         name,
