@@ -42,14 +42,14 @@ export interface RouteOptions extends Client {
  * One client's standing with one server. It outlives connections: what the client has set up (handshake,
  * subscriptions, log level) is kept here and replayed on the next one.
  */
-export class Route implements Channel, Claim<Switchboard> {
+export class Route implements Omit<Channel, 'resume'>, Claim<Switchboard> {
   handshake: Handshake | undefined;
   readonly keeper: HomeKeeper = new HomeKeeper(this);
   logLevel: string | undefined;
   readonly tasks = new Map<string, Task>();
   /** Whether the client is past its own `initialize`, and so will not pause for a new server to fetch roots. */
   isEstablished: boolean;
-  /** False while suspended, and once closed. */
+  /** False once suspended or closed. */
   isActive = true;
 
   /** Open calls and explicit leases. */
@@ -191,12 +191,6 @@ export class Route implements Channel, Claim<Switchboard> {
 
   suspend(): void {
     this.letGo('session-expired');
-  }
-
-  resume(): void {
-    this.isActive = true;
-    this.server.catalog?.resumed(this);
-    this.keeper.restore();
   }
 
   close(): void {

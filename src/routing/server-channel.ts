@@ -10,6 +10,7 @@ import {
 } from './channel.js';
 import type { Client } from './endpoint.js';
 import { filterTools, privately } from './filter.js';
+import { FoldedRoute } from './folded-route.js';
 import { ownerOf } from './key.js';
 import { sendModern } from './modern/request.js';
 import { ModernRoutes } from './modern/routes.js';
@@ -22,6 +23,7 @@ import type { Server } from './server.js';
 /** One client's way to one server. An `initialize` makes it legacy for good; until then each request shows its era. */
 export class ServerChannel implements Channel {
   private legacy: Route | undefined;
+  private folded: FoldedRoute | undefined;
   /** A session's own. Requests without one share the server's. */
   private modern: ModernRoutes | undefined;
   private prestarted: Prestart | undefined;
@@ -69,17 +71,20 @@ export class ServerChannel implements Channel {
 
   suspend(): void {
     this.prestarted?.letGo('session-expired');
-    this.legacy?.suspend();
+    if (this.legacy) this.folded = new FoldedRoute(this.legacy);
+    this.legacy = undefined;
     this.closeModern();
   }
 
   resume(): void {
-    this.legacy?.resume();
+    this.legacy ??= this.folded?.unfold(this.server, this.client);
+    this.folded = undefined;
   }
 
   close(): void {
     this.prestarted?.close();
     this.legacy?.close();
+    if (this.folded) this.server.lostState.forget(`session:${this.client.session}`);
     this.closeModern();
   }
 

@@ -20,7 +20,7 @@ export class Presence {
   private lastDeparture: Departure = 'dropped';
 
   constructor(
-    private readonly settings: () => Pick<Settings, 'detachGrace' | 'sessionTimeout'>,
+    private readonly endpoint: { readonly settings: Pick<Settings, 'detachGrace' | 'sessionTimeout'> },
     private readonly listener: PresenceListener,
   ) {
     this.arm();
@@ -55,23 +55,24 @@ export class Presence {
   }
 
   private arm(): void {
-    const { detachGrace, sessionTimeout } = this.settings();
+    const { detachGrace, sessionTimeout } = this.endpoint.settings;
     const limit = this.lastDeparture === 'completed' ? sessionTimeout : detachGrace;
     this.deadline = performance.now() + limit;
     this.timer = housekeepingTimer(Math.min(limit, detachGrace), () => {
       if (limit <= detachGrace) {
-        this.listener.expired();
+        this.expire();
         return;
       }
-      this.timer = housekeepingTimer(limit - detachGrace, () => this.listener.expired());
+      this.timer = housekeepingTimer(limit - detachGrace, () => this.expire());
       this.isOverdue = true;
       this.listener.overdue(true);
     });
   }
 
-  /** Expires now, ahead of the timer. */
+  /** Also ahead of the timer. */
   expire(): void {
     clearTimeout(this.timer);
+    this.timer = undefined;
     this.isOverdue = false;
     this.listener.expired();
   }

@@ -1,21 +1,21 @@
 import { cancellation } from '../message/build.js';
-import type { Bytes } from '../message/bytes.js';
 import { type Message, sameId } from '../message/message.js';
-import type { Question } from '../routing/channel.js';
+import type { Audience, Question } from '../routing/channel.js';
 import type { Stream } from './stream.js';
 
 const MAX_OPEN_QUESTIONS = 1000;
 
 /** The questions put to one client, under ids of the session's own: they may come from several connections. */
 export class Questions {
-  private readonly open = new Map<number, Question>();
+  /** Most sessions are never asked anything. */
+  private open: Map<number, Question> | undefined;
   private nextId = 1;
 
-  /** `notify` tells the client of a question that is withdrawn. */
-  constructor(private readonly notify: (bytes: Bytes) => void) {}
+  /** `client` hears of a question that is withdrawn. */
+  constructor(private readonly client: Pick<Audience, 'notification'>) {}
 
   get any(): boolean {
-    return this.open.size > 0;
+    return (this.open?.size ?? 0) > 0;
   }
 
   startFrom(id: number): void {
@@ -23,6 +23,7 @@ export class Questions {
   }
 
   put(question: Question, stream: Stream): void {
+    this.open ??= new Map();
     if (this.open.size >= MAX_OPEN_QUESTIONS) {
       question.refuse(`The client has ${MAX_OPEN_QUESTIONS} requests that it has not answered`);
       return;
@@ -30,7 +31,7 @@ export class Questions {
     const id = this.nextId++;
     this.open.set(id, question);
     question.onWithdrawn = (reason) => {
-      if (this.open.delete(id)) this.notify(cancellation(id, reason).bytes);
+      if (this.take(id)) this.client.notification(cancellation(id, reason));
     };
     stream.ask(question.message.withId(id).bytes, () =>
       this.take(id)?.refuse('The client was away or not reading, and never saw this request'),
@@ -38,7 +39,7 @@ export class Questions {
   }
 
   isOpen(response: Message): boolean {
-    return this.open.has(Number(response.id));
+    return this.open?.has(Number(response.id)) ?? false;
   }
 
   /** An answer to no open question is late, and is ignored. */
@@ -48,7 +49,7 @@ export class Questions {
 
   /** False if the progress is for no open question. */
   progress(notification: Message): boolean {
-    for (const question of this.open.values()) {
+    for (const question of this.open?.values() ?? []) {
       if (!question.message.token || !sameId(question.message.token, notification.token)) continue;
       question.progress(notification);
       return true;
@@ -57,12 +58,13 @@ export class Questions {
   }
 
   refuseAll(reason: string): void {
-    for (const id of this.open.keys()) this.take(id)?.refuse(reason);
+    for (const id of this.open?.keys() ?? []) this.take(id)?.refuse(reason);
+    this.open = undefined;
   }
 
   private take(id: number): Question | undefined {
-    const question = this.open.get(id);
-    this.open.delete(id);
+    const question = this.open?.get(id);
+    this.open?.delete(id);
     return question;
   }
 }

@@ -15,7 +15,7 @@ import type { Usage } from '../routing/usage.js';
 import type { Attachment, Consumer, Responder } from './consumer.js';
 import { type Bookmark, firstBookmark } from './event-id.js';
 import { type Destination, Exchange } from './exchange.js';
-import { type Memo, MemoKeeper } from './memo.js';
+import { type Memo, MemoKeeper, NONE } from './memo.js';
 import { Outbox, type OutboxListener } from './outbox.js';
 import { PendingRequest, type RequestHost } from './pending-request.js';
 import { Presence, type PresenceListener } from './presence.js';
@@ -51,7 +51,7 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
   /** As the client asked for it. Empty before `initialize`. */
   protocolVersion = '';
   readonly pending = new List<PendingRequest>();
-  readonly questions = new Questions((bytes) => this.outbox.main.notify(bytes));
+  readonly questions = new Questions(this);
   readonly principal: Principal | undefined;
   readonly usage: Usage | undefined;
   readonly presence: Presence;
@@ -81,13 +81,16 @@ export class Session implements Audience, RequestHost, PresenceListener, OutboxL
     this.usage = origin.usage;
     this.front = origin.front;
     this.onEnd = origin.onEnd;
-    this.presence = new Presence(() => this.endpoint.settings, this);
+    this.presence = new Presence(endpoint, this);
     this.delivery = firstBookmark(origin.generation ?? 0);
     const label = `session ${this.label}`;
     const { scope, principal, onAuthorize, memo, onMemo } = origin;
     const setup = memo?.setup.map((bytes) => readMessage(bytes)) ?? [];
-    this.memo = onMemo && new MemoKeeper(onMemo, setup, memo?.stateful ?? []);
-    const state = { onState: this.memo?.onState, lostStateAt: memo && new Set(memo.stateful) };
+    this.memo = onMemo && new MemoKeeper(onMemo, setup, memo?.stateful ?? NONE);
+    const state = {
+      onState: this.memo?.onState.bind(this.memo),
+      lostStateAt: memo && new Set(memo.stateful),
+    };
     this.channel = endpoint.open({
       scope,
       principal,

@@ -67,6 +67,7 @@ export class Sessions {
       this.reap();
     } else if (this.dormant.delete(session) && this.dormant.size === 0) {
       clearTimeout(this.timer);
+      this.timer = undefined;
     }
   };
 
@@ -81,12 +82,15 @@ export class Sessions {
     return own;
   }
 
+  /** A timer that is running stays: Node keeps a list for each length of timer until that time has passed. */
   private reap(): void {
-    clearTimeout(this.timer);
     for (const [session, since] of this.dormant) {
       const left = since + DORMANCY_MS - performance.now();
       if (left > 0 && this.dormant.size <= this.maxDormant) {
-        this.timer = housekeepingTimer(left, () => this.reap());
+        this.timer ??= housekeepingTimer(left, () => {
+          this.timer = undefined;
+          this.reap();
+        });
         return;
       }
       session.end('expired');

@@ -29,7 +29,8 @@ function openLog(path: string): [fd: number, start: number] {
 async function start(): Promise<Socket> {
   const home = stateFolder();
   const logFile = join(home, 'daemon.log');
-  const own = Object.entries(process.env).filter(([name]) => name.startsWith('MOORAGE_'));
+  // An editor's daemon has none of a cluster's servers, so it must not join one.
+  const own = Object.entries(process.env).filter(([name]) => /^MOORAGE_(?!STORE_URL$)/.test(name));
   const env = childEnvironment(Object.fromEntries(own) as Record<string, string>, false);
   const [log, logStart] = openLog(logFile);
   const daemon = spawn(process.execPath, [MAIN, ...ARGS], {

@@ -67,7 +67,7 @@ export class Cluster {
     const card = (): Card => ({ id, secret, leaseTime, origin: this.origin, certificate: this.certificate });
     const store = new Store(createClient, settings, id);
     this.ledger = new Ledger(store);
-    this.roster = new Roster(store, this.ledger, core.servers.events, card);
+    this.roster = new Roster(store, this.ledger, core.servers.events, card, leaseTime);
     const directory = new Directory(store, this.roster, this.ledger);
     this.courier = new Courier(this.roster, directory, leaseTime);
     this.sessions = new HeldSessions(core, this.ledger, this.roster);

@@ -6,7 +6,7 @@ import { NO_BYTES } from '../../message/bytes.js';
 import { refuse } from '../http/refusal.js';
 import { admit } from '../limits/admission.js';
 import type { Directory, Location } from './directory.js';
-import { bytesIn, Forward, isStanding, messagesIn, type Parcel } from './forward.js';
+import { bytesIn, Forward, isGone, isStanding, messagesIn, type Parcel } from './forward.js';
 import { decline, hopOf } from './gate.js';
 import type { Hop, Peer } from './peer.js';
 import type { Roster } from './roster.js';
@@ -51,7 +51,9 @@ export class Courier {
 
   /** Calls `here` if the target is here or nowhere. Without a target, any replica that is not leaving will do. */
   deliver(parcel: Parcel, target: Target | undefined, here: () => void): void {
-    if (target ? target.isHere() : !this.roster.isLeaving) here();
+    const waking = target && this.roster.catchUp();
+    if (waking) void waking.then(() => isGone(parcel) || this.deliver(parcel, target, here));
+    else if (target ? target.isHere() : !this.roster.isLeaving) here();
     else if (!this.mayPassOn(parcel)) decline(parcel.res);
     else if (admitted(parcel)) this.track(parcel, here, (serve) => this.chase(parcel, target, serve));
   }
@@ -60,7 +62,7 @@ export class Courier {
   offer(parcel: Parcel, peers: readonly Peer[], hop: Hop, otherwise: () => void): void {
     this.track(parcel, otherwise, async (serve) => {
       for (const peer of peers) if (await this.forward(parcel, peer, hop)) return;
-      if (!parcel.res.destroyed) serve();
+      if (!isGone(parcel)) serve();
     });
   }
 
@@ -95,12 +97,12 @@ export class Courier {
       performance.now() < deadline;
       pause = Math.min(pause * 2, LONGEST_PAUSE_MS)
     ) {
-      if (res.destroyed) return;
+      if (isGone(parcel)) return;
       if (target?.isHere()) return here();
       if (!this.mayPassOn(parcel)) return decline(res);
       const relay = this.roster.isLeaving;
       const place = relay || !target ? await this.successor() : await target.locate();
-      if (res.destroyed) return;
+      if (isGone(parcel)) return;
       if (target?.isHere() || (place === 'nowhere' && !relay)) return here();
       if (place === 'nowhere') return refuseForNow(res, 'this replica is shutting down, and knows no other');
       if (place === 'unknown')
@@ -109,7 +111,7 @@ export class Courier {
       if (target) this.directory.forget(target.name);
       await sleep(pause);
     }
-    if (!res.destroyed) refuseForNow(res, 'the replica that has what it names cannot be reached');
+    if (!isGone(parcel)) refuseForNow(res, 'the replica that has what it names cannot be reached');
   }
 
   /** A replica that has only just started may not be on the roster yet. */

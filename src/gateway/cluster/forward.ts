@@ -39,6 +39,18 @@ export function bytesIn(body: NonNullable<Parcel['body']>): Bytes {
   return Array.isArray(body) ? jsonArray(body.map(({ bytes }) => bytes)) : body.bytes;
 }
 
+export function isGone({ req, res }: Pick<Parcel, 'req' | 'res'>): boolean {
+  return res.destroyed || req.socket.destroyed;
+}
+
+/** Calls `listener` when the client leaves. Returns the function that stops waiting for that. */
+export function whenGone({ req, res }: Pick<Parcel, 'req' | 'res'>, listener: () => void): () => void {
+  // A pipelined response hears of its socket's end only once its turn has come.
+  const source = res.socket ? res : req.socket.setMaxListeners(0);
+  source.once('close', listener);
+  return () => void source.off('close', listener);
+}
+
 /** Whether the response is a stream with no end of its own. */
 export function isStanding({ body }: Parcel): boolean {
   return body === undefined || (body as Message).method === 'subscriptions/listen';
@@ -62,6 +74,7 @@ export function headersFor(req: IncomingMessage, peer: Peer, hop: Hop): Incoming
 export class Forward implements Dispatcher.DispatchHandler {
   private controller: Dispatcher.DispatchController | undefined;
   private state: 'unsent' | 'sent' | 'declined' | 'answering' | 'over' = 'unsent';
+  private unwatch: (() => void) | undefined;
   private isStream = false;
   private endsMidEvent = false;
 
@@ -72,8 +85,8 @@ export class Forward implements Dispatcher.DispatchHandler {
   ) {}
 
   send(peer: Peer, hop: Hop): void {
-    const { req, res, body } = this.parcel;
-    res.on('close', this.stop);
+    const { req, body } = this.parcel;
+    this.unwatch = whenGone(this.parcel, this.stop);
     const options = {
       method: req.method as string,
       path: req.url as string,
@@ -92,7 +105,7 @@ export class Forward implements Dispatcher.DispatchHandler {
   /** Comes before the first byte is written. */
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.controller = controller;
-    if (this.parcel.res.destroyed) this.stop();
+    if (isGone(this.parcel)) this.stop();
     else this.state = 'sent';
   }
 
@@ -132,7 +145,7 @@ export class Forward implements Dispatcher.DispatchHandler {
 
   private finish(isHandled: boolean): void {
     this.state = 'over';
-    if (!isHandled) this.parcel.res.off('close', this.stop);
+    this.unwatch?.();
     this.settled(isHandled);
   }
 

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { bytesOf } from '../../message/bytes.js';
 import type { Caller } from '../visit.js';
 import { refuseForNow } from './courier.js';
-import { endToEnd, headersFor } from './forward.js';
+import { endToEnd, headersFor, whenGone } from './forward.js';
 import type { Peer } from './peer.js';
 
 /** Whole events only, so that those of several streams can be interleaved. */
@@ -30,7 +30,7 @@ export async function gatherEvents(
   stopper: AbortController,
 ): Promise<void> {
   const { signal } = stopper;
-  res.on('close', () => stopper.abort());
+  const unwatch = whenGone({ req, res }, () => stopper.abort());
   const relay = async (peer: Peer, own: readonly string[]): Promise<void> => {
     const { statusCode, headers, body } = await peer.poolFor(true).request({
       method: 'GET',
@@ -49,6 +49,7 @@ export async function gatherEvents(
   };
   res.setMaxListeners(0);
   await Promise.all([...places].map(([peer, own]) => relay(peer, own))).catch(() => stopper.abort());
+  unwatch();
   if (res.headersSent) res.end();
   else refuseForNow(res, 'a replica that has one of these sessions cannot be reached');
 }

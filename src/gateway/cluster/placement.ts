@@ -9,7 +9,7 @@ import type { Replicas } from '../replicas.js';
 import { type Caller, ownership, type Visit } from '../visit.js';
 import { type Courier, refuseForNow, type Target } from './courier.js';
 import type { Directory, Location } from './directory.js';
-import { type Parcel, parcelOf } from './forward.js';
+import { isGone, type Parcel, parcelOf } from './forward.js';
 import { decline, hopOf, PeerGate } from './gate.js';
 import { gatherEvents } from './gathered-events.js';
 import { BLANK_MEMO, type HeldScopes } from './held-scopes.js';
@@ -72,7 +72,7 @@ export class Placement implements Replicas {
   legacy(visit: Visit, body: Body, here: () => void): void {
     const { core, roster, courier } = this.parts;
     const id = visit.req.headers['mcp-session-id'] as string | undefined;
-    const isCalm = !roster.isLeaving && roster.leavers.length === 0;
+    const isCalm = !roster.isLeaving && roster.leavers.length === 0 && !roster.catchUp();
     if (isCalm && id !== undefined && core.sessions.get(id)) {
       here();
       return;
@@ -255,7 +255,7 @@ export class Placement implements Replicas {
       names.push(target.name);
     };
     await Promise.all([...cursors].map(place));
-    if (caller.res.destroyed) return;
+    if (isGone(caller)) return;
     if (!isSettled)
       return refuseForNow(caller.res, 'the replica that has one of these sessions is not known');
     if (places.size === 1 && places.has(self)) return here();

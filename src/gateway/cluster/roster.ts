@@ -30,12 +30,16 @@ export class Roster {
   private running: Promise<void> = Promise.resolve();
   private next: Promise<void> | undefined;
   private turn = 0;
+  private awakeAt = performance.now();
+  private pulse: Timer;
+  private waking: Promise<void> | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly ledger: Ledger,
     private readonly events: Events,
     private readonly card: () => Card,
+    private readonly leaseTime: number,
   ) {}
 
   get isStoreUp(): boolean {
@@ -43,7 +47,7 @@ export class Roster {
   }
 
   get interval(): number {
-    return this.card().leaseTime / BEATS_PER_LEASE;
+    return this.leaseTime / BEATS_PER_LEASE;
   }
 
   /** Throws if the store cannot be used. */
@@ -51,6 +55,8 @@ export class Roster {
     await this.beat();
     this.hasStore = true;
     this.hasJoined = true;
+    this.awakeAt = performance.now();
+    this.pulse = setInterval(() => this.catchUp(), this.interval).unref();
     await this.refresh();
   }
 
@@ -65,6 +71,15 @@ export class Roster {
     return this.next;
   }
 
+  /** A process that has stood still may have been replaced. If this one has, gives a promise for when it knows. */
+  catchUp(): Promise<void> | undefined {
+    const now = performance.now();
+    const hasSlept = this.hasJoined && now - this.awakeAt > this.leaseTime;
+    this.awakeAt = now;
+    if (hasSlept) this.waking ??= this.wake();
+    return this.waking;
+  }
+
   /** One that can take new work, each in turn. */
   anyPeer(): Peer | undefined {
     const able = [...this.peers.values()].filter((peer) => peer.status !== 'leaving' && peer.isReachable);
@@ -74,12 +89,21 @@ export class Roster {
   async resign(): Promise<void> {
     this.isStopped = true;
     clearTimeout(this.timer);
+    clearInterval(this.pulse);
     await this.running;
     await this.ledger.flush();
     // Otherwise the lease runs out by itself.
     await this.store.resign().catch(() => {});
     this.store.close();
     for (const peer of this.peers.values()) peer.cutOff();
+  }
+
+  private async wake(): Promise<void> {
+    await this.refresh();
+    // That heartbeat may have met a connection which broke in the meantime.
+    if (!this.isStoreUp) await this.refresh();
+    await this.ledger.flush();
+    this.waking = undefined;
   }
 
   private async tick(): Promise<void> {

@@ -85,14 +85,11 @@ export class Catalog implements ShelfOwner {
       if (!lister.route.home && !lister.route.hasOwnHandshake) lister.tell(change);
   }
 
-  resumed(route: Route): void {
-    this.routes.get(route)?.lister.catchUp();
-  }
-
-  forget(route: Route): void {
+  /** True if the route was one that hears of changes. */
+  forget(route: Route): boolean {
     const known = this.routes.get(route);
     known?.shelf.listers.delete(known.lister);
-    this.routes.delete(route);
+    return this.routes.delete(route);
   }
 
   /** Clients hear of a reload from elsewhere. */

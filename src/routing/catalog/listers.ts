@@ -11,21 +11,12 @@ export interface Lister {
   tell(change: Message): void;
 }
 
-/** A legacy client. A dormant one hears when it returns. */
+/** A legacy client. */
 export class RouteLister implements Lister {
-  /** By method. */
-  private readonly missed = new Map<string, Message>();
-
   constructor(readonly route: Route) {}
 
   tell(change: Message): void {
-    if (this.route.isActive) this.route.audience.notification(change);
-    else this.missed.set(change.method, change);
-  }
-
-  catchUp(): void {
-    for (const change of this.missed.values()) this.route.audience.notification(change);
-    this.missed.clear();
+    this.route.audience.notification(change);
   }
 }
 

@@ -4,8 +4,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { answerOn, apiOf, eventOn } from '../../browser/api.js';
 import { ACCEPT, ModernClient } from '../../eras/modern-client.js';
 import { eraServer } from '../../eras/servers.js';
+import { startSite } from '../../oauth/site.js';
 import { fixture, jsonOf, textOf } from '../../support/fixture.js';
 import { TOKEN } from '../../support/gateway.js';
+import { authorize } from '../../support/oidc.js';
 import { isAlive } from '../../support/processes.js';
 import { SDKS } from '../../support/sdk-clients.js';
 import { PASSWORD, startCluster, tokensFor, via } from './harness.js';
@@ -153,6 +155,22 @@ test('one stream of a page carries sessions of every replica', async () => {
   const again = await apiOf(cluster.replicas[1]).events(`sessions=${sessions.map(({ id }) => id)}`);
   await eventOn(again, 'unknown_session');
   await expect.poll(() => again.messages.filter(({ type }) => type === 'attached').length).toBe(2);
+});
+
+test("a page's login returns through any replica", async () => {
+  const site = await startSite();
+  const cluster = await startCluster({ main: { url: site.url } });
+  const [owner, ...others] = cluster.replicas;
+  const session = await apiOf(owner).connect();
+  const stream = await session.listen();
+  await session.initialize();
+  const { url, state } = await eventOn(stream, 'auth_challenge');
+  const returnTo = `${others[0].url}/page`;
+  expect((await apiOf(others[0]).post('login', { state, returnTo })).status).toBe(200);
+  const callback = (await authorize(url)).replace(owner.url, others[1].url);
+  expect((await fetch(callback, { redirect: 'manual' })).headers.get('location')).toBe(returnTo);
+  expect(textOf((await answerOn(stream, await session.call('read'))).result)).toBe('user-1');
+  expect((await fetch(callback, { redirect: 'manual' })).status).toBe(404);
 });
 
 test('DELETE ends a session everywhere, and an id is nothing to another principal', async () => {

@@ -206,7 +206,9 @@ test('a replica that freezes hangs no call, and gives up its sessions when it th
   await expect(client.call('count')).rejects.toMatchObject(STATE_LOST);
   expect(textOf(await client.call('count'))).toBe('1');
 
+  const early = via(replicas[0].url, client).call('inspect');
   replicas[0].child.kill('SIGCONT');
+  expect(jsonOf(await early).pid).not.toBe(first);
   await expect.poll(() => isAlive(first)).toBe(false);
   expect(textOf(await via(replicas[0].url, client).call('count'))).toBe('2');
 });
