@@ -87,13 +87,15 @@ test("promise 1: a question outlives the call that carried it for another of its
   expect(jsonOf(await asker)).toEqual([[ACCEPT]]);
 });
 
-test('promise 1: a parked call is taken up again after a reload', async () => {
+test('promise 1: a parked call is taken up again after a reload, and waits for no new process', async () => {
   const { gateway, modern, server } = await gatewayWith('legacy');
   const client = modern({ scope: 'mine' });
   const asked = await client.call('ask');
+  const probes = server.received('server/discover').length;
   gateway.reload({ mcpServers: { main: { ...server.config, env: { CHANGED: '1' } } } });
 
   expect(jsonOf(await client.call('ask', {}, accepting(asked)))).toEqual([[ACCEPT]]);
   expect(server.received('tools/call')).toHaveLength(1);
+  expect(server.received('server/discover')).toHaveLength(probes);
   await expect(client.call('echo')).rejects.toMatchObject({ data: { code: 'STATE_LOST' } });
 });

@@ -120,5 +120,7 @@ export function sendModern(
   const send = (request: Message, to: Caller): Cancellable =>
     new ModernRequest(routes, client, request, to).send();
   if (!caller.headers || message.method !== 'tools/call') return send(message, caller);
+  // A parked call was checked with these arguments, and could expire while its retry waited for a list.
+  if (routes.server.parked.has(message.params.requestState)) return send(message, caller);
   return routes.server.habits.headerCheck.check(message, caller, send);
 }
