@@ -97,5 +97,7 @@ test('promise 1: a parked call is taken up again after a reload, and waits for n
   expect(jsonOf(await client.call('ask', {}, accepting(asked)))).toEqual([[ACCEPT]]);
   expect(server.received('tools/call')).toHaveLength(1);
   expect(server.received('server/discover')).toHaveLength(probes);
+  // A spent state must not be told that its call was not run.
+  await expect(client.call('ask', {}, accepting(asked))).rejects.toMatchObject({ code: -32602 });
   await expect(client.call('echo')).rejects.toMatchObject({ data: { code: 'STATE_LOST' } });
 });

@@ -29,6 +29,7 @@ function claimOf({ principal, session, scope }: Client, { method, params }: Mess
  */
 export class ParkedCalls {
   private readonly byState = new Map<string, Parked>();
+  private readonly mark = randomBytes(9).toString('base64url');
   /** Those that the server has answered, oldest first. They hold no connection, so `maxConnections` is no bound. */
   private readonly finished = new Set<Parked>();
   private finishedBytes = 0;
@@ -38,7 +39,7 @@ export class ParkedCalls {
     if (this.byState.size >= MAX_PARKED) return undefined;
     const { client, server } = call.bridge;
     const { detachGrace, sessionTimeout } = server.settings;
-    const state = (client.statePrefix ?? '') + randomBytes(24).toString('base64url');
+    const state = (client.statePrefix ?? '') + randomBytes(24).toString('base64url') + this.mark;
     const giveUp = (): void => void call.cancel('The client did not come back with its input');
     const grace = Math.min(detachGrace, sessionTimeout);
     const parked: Parked = {
@@ -55,8 +56,9 @@ export class ParkedCalls {
     return state;
   }
 
-  has(state: unknown): boolean {
-    return this.byState.has(state as string);
+  /** Whether the state was given out here, even if its call has since ended. */
+  issued(state: unknown): boolean {
+    return typeof state === 'string' && state.endsWith(this.mark);
   }
 
   /** Undefined if the request is no retry. */

@@ -87,7 +87,7 @@ class ModernRequest extends Relay implements Cancellable {
     const { routes, client, message } = this;
     const { server } = routes;
     // A reload forgets the server's era, but not the calls that are parked on its old connections.
-    if (!server.habits.lacksModern && !server.parked.has(message.params.requestState)) {
+    if (!server.habits.lacksModern && !server.parked.issued(message.params.requestState)) {
       if (message.method === 'subscriptions/listen')
         return new Listen(() => routes.route(client), server, message, this).start();
       const route = routes.route(client);
@@ -121,6 +121,6 @@ export function sendModern(
     new ModernRequest(routes, client, request, to).send();
   if (!caller.headers || message.method !== 'tools/call') return send(message, caller);
   // A parked call was checked with these arguments, and could expire while its retry waited for a list.
-  if (routes.server.parked.has(message.params.requestState)) return send(message, caller);
+  if (routes.server.parked.issued(message.params.requestState)) return send(message, caller);
   return routes.server.habits.headerCheck.check(message, caller, send);
 }
