@@ -45,9 +45,15 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
     endsPage(call, fault, failure),
   kill: (call, fault, failure) =>
     (failure.code === 'CLOSED' && overlaps(call, fault)) || endsPage(call, fault, failure),
-  'end-session': (call, fault, { code }) => ['SESSION_ENDED', 'GONE'].includes(code) && isAfter(call, fault),
-  sigkill: (call, fault, { code }) => {
+  'end-session': (call, fault, { code }) => {
+    // The old SSE transport ends a session by closing its stream, while requests may be on their way in.
+    const wasOnItsWay = code === 'BROKEN' && call.who.front === 'old-sse' && !call.run;
+    return (code === 'SESSION_ENDED' || code === 'GONE' || wasOnItsWay) && isAfter(call, fault);
+  },
+  sigkill: (call, fault, { code, message }) => {
     if (call.who.front !== 'connect') return code === 'BROKEN' && isAfter(call, fault);
+    // Parked calls live in memory.
+    if (message.includes('requestState')) return overlaps(call, fault);
     // The daemon may be killed while it starts, and a `connect` that has never had one then exits.
     const wasStarting = ['BROKEN', 'UNREACHABLE'].includes(code) && !call.run;
     return (code === 'CONNECTION_LOST' || wasStarting) && overlaps(call, fault, NOTICE_MS);
