@@ -1,17 +1,12 @@
-import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
-import { jsonObject, membersOf } from '../../message/edit.js';
-import { aliasOf, mayBeShortened, mergedName } from './names.js';
+import { type Bytes, encodeJson } from '../../message/bytes.js';
+import { setMembers } from '../../message/edit.js';
+import { aliasOf, mayBeShortened } from './names.js';
+import { ADDRESS_KEYS, type Renamed } from './renaming.js';
 
 /** One server's part of a merged list. */
 export interface Listing {
   readonly prefix: string;
-  readonly entries: readonly Bytes[];
-}
-
-const ADDRESS_KEYS: Readonly<Record<string, string>> = { resources: 'uri', resourceTemplates: 'uriTemplate' };
-
-function textOf(value: Bytes | undefined): string | undefined {
-  return value?.startsWith('"') ? (decodeJson(value) as string) : undefined;
+  readonly entries: readonly Renamed[];
 }
 
 /** Whether the template's fixed parts all stand in the URI, in order. */
@@ -33,7 +28,7 @@ export class Directory {
   private readonly tables = new Map<string, Map<string, string>>();
 
   /**
-   * The entries of one merged list, renamed, in the order of the config. The servers in `absent` did not answer:
+   * The entries of one merged list, in the order of the config. The servers in `absent` did not answer:
    * they keep their URIs, so that none comes to mean another server's resource.
    */
   record(kind: string, listings: readonly Listing[], absent: readonly string[]): Bytes[] {
@@ -42,18 +37,12 @@ export class Directory {
     const table = new Map([...earlier].filter(([, owner]) => absent.includes(owner)));
     this.tables.set(kind, table);
     return listings.flatMap(({ prefix, entries }) =>
-      entries.flatMap((entry) => {
-        const members = membersOf(entry);
-        const name = textOf(members.get('name'));
-        if (name === undefined) return [];
-        const merged = mergedName(prefix, name);
-        members.set('name', encodeJson(merged));
-        const address = addressKey && textOf(members.get(addressKey));
+      entries.map(({ bytes, name, merged, address }) => {
         if (!addressKey && mayBeShortened(merged)) table.set(merged, name);
-        if (address && !table.has(address)) table.set(address, prefix);
-        else if (address && table.get(address) !== prefix)
-          members.set(addressKey, encodeJson(aliasOf(prefix, address)));
-        return jsonObject(members);
+        if (!addressKey || !address) return bytes;
+        if (!table.has(address)) table.set(address, prefix);
+        if (table.get(address) === prefix) return bytes;
+        return setMembers(bytes, [], { [addressKey]: encodeJson(aliasOf(prefix, address)) });
       }),
     );
   }

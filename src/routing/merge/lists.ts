@@ -5,7 +5,10 @@ import { jsonObject } from '../../message/edit.js';
 import { isModern, LISTS } from '../../message/era.js';
 import type { Message } from '../../message/message.js';
 import { METHOD_NOT_FOUND } from '../../message/rpc-codes.js';
+import { mapAnswer } from '../channel.js';
+import type { Send } from '../errand.js';
 import { listChangeOf } from '../modern/listen-filter.js';
+import type { Listing } from './directory.js';
 import type { Merge } from './merge.js';
 import { prefixOf } from './names.js';
 import { survey } from './survey.js';
@@ -22,19 +25,30 @@ export async function mergedList(merge: Merge, model: Message, method: string): 
   const { answers, missing } = await survey(
     merge.members(),
     endpoint.patience,
-    (member) =>
-      member.errands.list(member.send, first).catch((error) => {
+    (member) => {
+      const { renaming } = member.server.habits;
+      const send: Send = (page, caller) =>
+        member.send(
+          page,
+          mapAnswer(caller, (response) => renaming.recognize(key, response)),
+        );
+      return member.errands.list(send, first).catch((error) => {
         if (error instanceof ServerError && error.rpcCode === METHOD_NOT_FOUND)
           return { entries: [], ttlMs: Infinity };
         throw error;
-      }),
+      });
+    },
     () =>
       isModern(first) ? endpoint.listens.listsChanged() : changed && client.audience.notification(changed),
   );
-  const listings = answers.map(({ member, value }) => ({ prefix: member.prefix, entries: value.entries }));
+  const listings = (): Listing[] =>
+    answers.map(({ member: { prefix, server }, value }) => ({
+      prefix,
+      entries: server.habits.renaming.rename(key, prefix, value.entries),
+    }));
   const entries = capability
-    ? directory.record(key, listings, Object.keys(missing).map(prefixOf))
-    : listings.flatMap((listing) => listing.entries);
+    ? directory.record(key, listings(), Object.keys(missing).map(prefixOf))
+    : answers.flatMap(({ value }) => value.entries);
   const members: [string, Bytes][] = [[key, jsonArray(entries)]];
   const reasons = Object.values(missing);
   if (reasons.length > 0) members.push(['_meta', encodeJson({ [MISSING]: missing })]);

@@ -1,0 +1,58 @@
+import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
+import { jsonObject, membersOf } from '../../message/edit.js';
+import type { Message } from '../../message/message.js';
+import { mergedName } from './names.js';
+
+export const ADDRESS_KEYS: Readonly<Record<string, string>> = {
+  resources: 'uri',
+  resourceTemplates: 'uriTemplate',
+};
+
+/** An entry of a list, under its merged name. */
+export interface Renamed {
+  readonly bytes: Bytes;
+  readonly name: string;
+  readonly merged: string;
+  /** A resource's URI, or a template. */
+  readonly address: string | undefined;
+}
+
+function textOf(value: Bytes | undefined): string | undefined {
+  return value?.startsWith('"') ? (decodeJson(value) as string) : undefined;
+}
+
+function rename(kind: string, prefix: string, entry: Bytes): Renamed[] {
+  const members = membersOf(entry);
+  const name = textOf(members.get('name'));
+  if (name === undefined) return [];
+  const merged = mergedName(prefix, name);
+  const address = textOf(members.get(ADDRESS_KEYS[kind] as string));
+  return [{ bytes: jsonObject(members.set('name', encodeJson(merged))), name, merged, address }];
+}
+
+/**
+ * One server's latest list of each kind. Lists are long and seldom change, so one that equals the last, byte for
+ * byte, is not parsed or renamed again. The server is still asked each time.
+ */
+export class Renaming {
+  private readonly pages = new Map<string, Message>();
+  private readonly lists = new Map<string, { entries: readonly Bytes[]; renamed: readonly Renamed[] }>();
+
+  /** The last page, with what has been worked out about it, if `response` says the same. */
+  recognize(kind: string, response: Message): Message {
+    const page = response.withId(0);
+    const last = this.pages.get(kind);
+    if (last?.bytes === page.bytes) return last;
+    this.pages.set(kind, page);
+    return page;
+  }
+
+  rename(kind: string, prefix: string, entries: readonly Bytes[]): readonly Renamed[] {
+    const last = this.lists.get(kind);
+    const isSame =
+      last?.entries.length === entries.length && entries.every((entry, at) => entry === last.entries[at]);
+    const renamed = isSame ? last.renamed : entries.flatMap((entry) => rename(kind, prefix, entry));
+    this.lists.set(kind, { entries, renamed });
+    return renamed;
+  }
+}
