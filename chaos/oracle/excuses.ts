@@ -48,7 +48,8 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
   'end-session': (call, fault, { code }) => {
     // The old SSE transport ends a session by closing its stream, while requests may be on their way in.
     const wasOnItsWay = code === 'BROKEN' && call.who.front === 'old-sse' && !call.run;
-    return (code === 'SESSION_ENDED' || code === 'GONE' || wasOnItsWay) && isAfter(call, fault);
+    const codes = ['SESSION_ENDED', 'GONE', ...(call.act === 'ask' ? ['QUESTION_REFUSED'] : [])];
+    return (codes.includes(code) || wasOnItsWay) && isAfter(call, fault);
   },
   sigkill: (call, fault, { code, message }) => {
     if (call.who.front !== 'connect') return code === 'BROKEN' && isAfter(call, fault);
