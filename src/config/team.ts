@@ -76,10 +76,13 @@ export interface TlsSettings {
 export interface TeamSettings<Bytes = number> {
   /** The origin at which clients reach the gateway, such as `https://mcp.example.com`. */
   readonly publicUrl?: string;
-  /** By name. Each is a principal. */
+  /** Named tokens. Each is a principal. */
   readonly tokens?: Readonly<Record<string, NamedToken<Bytes>>>;
+  /** The issuer whose JWTs name principals. */
   readonly oidc?: OidcSettings<Bytes>;
+  /** Serves HTTPS with this certificate and key. */
   readonly tls?: TlsSettings;
+  /** Limits for all clients together, and for each principal. */
   readonly limits?: {
     readonly total?: Partial<Limits<Bytes>> | undefined;
     readonly perPrincipal?: Partial<PrincipalLimits<Bytes>> | undefined;

@@ -87,6 +87,15 @@ test("promise 1: a question outlives the call that carried it for another of its
   expect(jsonOf(await asker)).toEqual([[ACCEPT]]);
 });
 
+test('promise 1: it also outlives the expiry of that call', async () => {
+  const { client, start } = await scoped({ sessionTimeout: 1000 });
+  const carrier = await start({ rounds: [], linesOnSignal: 0 }).begun;
+  const asker = client.call('ask');
+  expect((await carrier.answer()).result.resultType).toBe('input_required');
+
+  expect(jsonOf(await client.call('ask', {}, accepting(await asker)))).toEqual([[ACCEPT]]);
+});
+
 test('promise 1: a parked call is taken up again after a reload, and waits for no new process', async () => {
   const { gateway, modern, server } = await gatewayWith('legacy');
   const client = modern({ scope: 'mine' });

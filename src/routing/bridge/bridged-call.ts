@@ -137,8 +137,9 @@ export class BridgedCall implements Caller, Cancellable {
     this.caller = undefined;
     if (this.parkedAs !== undefined) this.bridge.server.parked.forget(this.parkedAs);
     const wasRunning = this.call.cancel(reason);
-    this.refuseQuestions(reason);
+    if (!this.bridge.hasCallBeside(this)) this.refuseQuestions(reason);
     this.leave();
+    this.passQuestionsOn();
     return wasRunning;
   }
 
@@ -188,9 +189,14 @@ export class BridgedCall implements Caller, Cancellable {
         bridge.server.parked.keepOutcome(this.parkedAs, bytes + (this.held?.bytes ?? 0));
       return;
     }
-    for (const question of this.questions?.values() ?? []) bridge.question(question);
-    this.questions = undefined;
+    this.passQuestionsOn();
     deliver(caller);
+  }
+
+  private passQuestionsOn(): void {
+    const { questions } = this;
+    this.questions = undefined;
+    for (const question of questions?.values() ?? []) this.bridge.question(question);
   }
 
   private leave(): void {

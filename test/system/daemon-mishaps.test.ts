@@ -3,11 +3,11 @@ import { mkdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { project, rawEditor, user, write } from '../daemon/harness.js';
 import { MAIN, runCli, startCli, startDaemon } from '../support/cli.js';
 import { FIXTURE, fixture, scratch, textOf } from '../support/fixture.js';
 import { initialize, rpc } from '../support/http-client.js';
 import { isAlive } from '../support/processes.js';
-import { project, rawEditor, user, write } from './harness.js';
 
 const SLOW = 60_000;
 
