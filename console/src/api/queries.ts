@@ -4,7 +4,8 @@ import type { Status } from './contract.js';
 import { get, needsSignIn, type Query } from './request.js';
 import { token } from './token.js';
 
-const POLL_MS = 1000;
+/** The browser often shares its cores with the gateway, so every redraw is taken from the calls. */
+const POLL_MS = 2000;
 
 /** A query polls while a component shows it and the tab is visible, with one request at a time. */
 export const queries = new QueryClient({

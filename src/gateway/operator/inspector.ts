@@ -9,7 +9,7 @@ import { matcher, pageOf, type Query } from './query.js';
 import { connectionView, leasesOf, type Memory, serverView, sessionView, unavailableView } from './views.js';
 
 /** Measuring reads the whole process table, so all who ask within this time get one measurement. */
-const MEMORY_FRESH_MS = 2000;
+const MEMORY_FRESH_MS = 3000;
 
 /** Reads the gateway's present state for an operator. */
 export class Inspector {
