@@ -29,6 +29,7 @@ const command = new Command('npm run chaos --')
       .default(Object.keys(PLANS), 'all'),
   )
   .option('--keep-going', 'do not stop at the first breach')
+  .option('--until <pattern>', 'stop only at a breach whose evidence matches', (text) => new RegExp(text))
   .option(
     '--dist <folder>',
     'the build of Moorage to test',
@@ -42,6 +43,7 @@ const options = command.opts<{
   rate: number;
   site: (keyof typeof PLANS)[];
   keepGoing?: true;
+  until?: RegExp;
   dist: string;
 }>();
 const { seed = `${randomInt(1_000_000)}`, seconds, rate } = options;
@@ -78,11 +80,15 @@ const conditions: Conditions = {
   remote,
   milliseconds: seconds * 1000,
   isAhead: () => oracle.callsMade > (rate * (now() - tally.startedAt)) / 1000,
-  isCalledOff: () => tally.breaches.size > 0 && !options.keepGoing,
+  isCalledOff: () => !options.keepGoing && tally.evidence.some((text) => options.until?.test(text) ?? true),
 };
 
 console.log(`Seed ${seed}, for ${seconds} s`);
-setInterval(() => console.log(headline(tally)), 60_000);
+const shown = new Set<string>();
+setInterval(() => {
+  console.log(headline(tally));
+  for (const text of tally.evidence) if (shown.size < shown.add(text).size) console.log(`  ${text}`);
+}, 60_000);
 await Promise.all(
   plans.map((plan) =>
     new Campaign(plan, new Random(seed).fork(plan.site.name), conditions)

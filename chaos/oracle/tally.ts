@@ -2,7 +2,9 @@ import { now } from '../time.js';
 import type { Call, Fault, PromiseNumber, Story } from './facts.js';
 
 /** For each promise. The rest are only counted. */
-const MAX_EVIDENCE = 5;
+const MAX_EVIDENCE = 20;
+/** So that one frequent symptom does not hide the others. */
+const MAX_ALIKE = 3;
 
 export type Table = 'outcomes' | 'faults' | 'fronts' | 'upstreams' | 'modes';
 
@@ -23,6 +25,10 @@ export class Tally {
   clients = 0;
   calls = 0;
   eventsLost = 0;
+
+  get evidence(): string[] {
+    return [...this.breaches.values()].flatMap(({ evidence }) => evidence);
+  }
 
   count(table: Table, key: string, amount = 1): void {
     const counts = this.tables.get(table) ?? new Map<string, number>();
@@ -45,6 +51,7 @@ export class Tally {
     const title = calls[0] ? `${what}: ${calls[0].who.name}` : what;
     if (
       found.evidence.length === MAX_EVIDENCE ||
+      found.evidence.filter((text) => text.startsWith(what)).length === MAX_ALIKE ||
       found.evidence.some((text) => text.startsWith(`${title}\n`))
     )
       return;

@@ -33,7 +33,8 @@ function chaos(...args) {
   });
 }
 
-// A run stops at its first breach. What is left over or has grown shows only in a lull, so those runs are short.
+// One fault can have several symptoms, so a run goes on until it finds the one that is wanted.
+// What is left over or has grown shows only in a lull, so those runs are short.
 test.for([
   {
     promise: 1,
@@ -99,6 +100,8 @@ test.for([
     const { code, output } = await chaos(
       '--dist',
       brokenBuild(file, sound, broken),
+      '--until',
+      evidence.source,
       '--seconds',
       `${seconds ?? 120}`,
     );
