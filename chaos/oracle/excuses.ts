@@ -67,7 +67,10 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
       ? isAfter(call, fault)
       : ['SESSION_ENDED', 'MESSAGE_DROPPED'].includes(code) && overlaps(call, fault),
   blip: (call, fault, { code }, story) =>
-    code === 'MESSAGE_DROPPED' && overlaps(call, fault) && overflowed(story, fault),
+    code === 'MESSAGE_DROPPED' &&
+    overlaps(call, fault) &&
+    // What has been written is kept for replay only as long as the grace.
+    (overflowed(story, fault) || call.endedAt - call.startedAt >= SETTINGS.detachGrace),
   stall: (call, fault, failure, story) => {
     if (!overlaps(call, fault)) return false;
     // A modern client that does not read its question stays away from the call that is parked for it.
@@ -85,5 +88,12 @@ export function excuseFor(
   faults: readonly Fault[],
   story: Story,
 ): Fault | undefined {
+  if (failure.code === 'REMOTE_SESSION_EXPIRED') {
+    // A request follows a server through two new sessions, and is refused unrun when the third is lost too.
+    const losses = faults.filter(
+      (fault) => ['forget', 'crash'].includes(fault.kind) && overlaps(call, fault, NOTICE_MS),
+    );
+    return call.run ? undefined : losses[2];
+  }
   return faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
 }

@@ -5,6 +5,7 @@ import { housekeepingTimer, type Timer } from '../time.js';
 import type { Backlog, QueuedEvent } from './backlog.js';
 import type { Attachment, Consumer, Topic } from './consumer.js';
 import { formatEventId, type MainPlace, type Position } from './event-id.js';
+import { Forgotten } from './forgotten.js';
 import type { Departure } from './presence.js';
 
 /** A backed-up consumer that takes nothing for this long has stopped reading. A large write earns more time. */
@@ -37,8 +38,7 @@ export class Stream {
   private stallTimer: Timer;
   private readonly unwritten = new Set<QueuedEvent>();
   private readonly written = new Set<QueuedEvent>();
-  /** Open questions that were written but are no longer kept. */
-  private forgotten: QueuedEvent[] = [];
+  private forgotten: Forgotten | undefined;
   private seq = 0;
   /** The id of the last event written, or of the place before the first. */
   private cursor: string;
@@ -116,16 +116,18 @@ export class Stream {
   /** Ends the current consumer, and queues again what came after `from`. False if nothing is or will be there. */
   rewind(from: Position): boolean {
     const kept = [...this.written, ...this.unwritten].filter((event) => event.seq > from.seq);
-    const lostQuestions = this.forgotten.filter((event) => event.seq > from.seq);
+    const gone = this.forgotten?.after(from.seq) ?? [];
     this.clear();
     this.dismiss('dropped');
     for (const event of kept) this.queue(event);
     this.seq = Math.max(this.seq, from.seq);
     this.missed = this.seq - from.seq - kept.length;
     this.cursor = formatEventId(from);
-    for (const question of lostQuestions) question.onLost?.();
+    for (const { onLost } of gone) onLost?.();
     const coming = new Set([...(this.owed ?? []), ...kept.map((event) => event.requestId)]);
-    const lost = this.owed ? from.owed.filter((id) => !coming.has(id)) : [];
+    const lost = this.owed
+      ? from.owed.filter((id) => !coming.has(id))
+      : gone.flatMap(({ requestId }) => requestId ?? []);
     this.owed?.push(...lost);
     this.missed = Math.max(0, this.missed - lost.length);
     for (const id of lost) this.respond(id, RESPONSE_DROPPED.withId(id).bytes, 'stand-in');
@@ -150,9 +152,10 @@ export class Stream {
   /** Stops keeping an event that has been written. */
   evict(event: QueuedEvent): void {
     this.remove(event);
-    if (event.onLost) {
-      event.bytes = NO_BYTES;
-      this.forgotten = [...this.forgotten.slice(-999), event];
+    // On a request stream, the event id itself says which responses are owed.
+    if (event.onLost || (event.requestId && !this.owed)) {
+      this.forgotten ??= new Forgotten();
+      this.forgotten.add(event);
     }
     this.checkSpent();
   }
@@ -302,7 +305,7 @@ export class Stream {
 
   private clear(): void {
     for (const event of [...this.written, ...this.unwritten]) this.remove(event);
-    this.forgotten = [];
+    this.forgotten = undefined;
   }
 
   private checkSpent(): void {

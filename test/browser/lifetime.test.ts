@@ -66,6 +66,16 @@ test('a stream that comes back with Last-Event-ID gets exactly what followed', a
   expect(numbersIn(again)).toEqual(range(4, 10));
 });
 
+test('promise 5: a response that was written, lost on the way and is no longer kept leaves an error with its id', async () => {
+  const { open } = await browserGateway({ maxQueuedEvents: 5 });
+  const { session, stream } = await open();
+  const lost = await session.call('echo');
+  await answerOn(stream, lost);
+  await answerOn(stream, await session.call('emit', { count: 10 }));
+  const again = await session.listen(stream.events[0].id);
+  expect(await answerOn(again, lost)).toMatchObject({ error: { data: { code: 'MESSAGE_DROPPED' } } });
+});
+
 test('promise 5: past 1,000 events the oldest go, the transport_error stays, and the gap is told first', async () => {
   const { gateway, connect, server, living, eventsOf } = await browserGateway();
   const session = await connect();
