@@ -182,10 +182,13 @@ export class Stream {
     this.clear();
   }
 
-  /** Writes what is left without waiting for the consumer, and ends it. */
+  /** Writes what is left without waiting for the consumer, and ends it. One that is not reading is spared the notifications. */
   close(): void {
-    if (this.flow !== 'stalled')
-      for (const event of this.unwritten) this.consumer?.write(event.bytes, event.eventId, event.topic);
+    const { consumer, flow, unwritten } = this;
+    const left = [...unwritten].filter(({ kind }) => flow !== 'stalled' || kind !== 'notification');
+    this.missed += unwritten.size - left.length;
+    if (consumer && this.missed > 0) this.reportGap(consumer);
+    for (const event of left) consumer?.write(event.bytes, event.eventId, event.topic);
     this.clear();
     this.dismiss('dropped');
   }

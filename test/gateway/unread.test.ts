@@ -98,3 +98,20 @@ test('promise 5: answers that holding the server back does not stop are bounded 
   for (const id of range(0, 100)) outbox.respond(`${id}`, 'x'.repeat(MIB));
   expect(outbox.backlog.bytes).toBeLessThan(20 * MIB);
 });
+
+test('promise 1: a client that is not reading when its session ends still gets its answers, and the size of its gap', () => {
+  const limits = { maxQueuedEvents: 100, maxQueuedBytes: MIB, maxMessageBytes: MIB, detachGrace: 1000 };
+  const nothing = () => {};
+  const outbox = new Outbox(
+    () => limits,
+    { attach: nothing, detach: nothing },
+    { throttle: nothing, reportedGap: nothing },
+  );
+  const written = [];
+  outbox.main.attach({ resumable: false, write: (bytes) => written.push(bytes) < 0, end: nothing });
+  for (const n of range(0, 3)) outbox.main.notify(`notification ${n}`);
+  outbox.respond('1', 'answer');
+  outbox.main.stall();
+  outbox.close();
+  expect(written).toEqual(['notification 0', expect.stringContaining('2 events were dropped'), 'answer']);
+});
