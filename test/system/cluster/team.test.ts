@@ -83,7 +83,9 @@ test('a request that a replica ends up serving itself counts once there, and a r
     const { status, headers } = await via(url, client, 'ada').start('echo').done;
     return [status, headers['retry-after']];
   };
-  await expect.poll(() => statusAt(replicas[2])).toEqual([429, '1']);
+  // A probe that came first would itself take the one call that is allowed.
+  await expect.poll(() => server.calls('wait')).toHaveLength(1);
+  expect(await statusAt(replicas[2])).toEqual([429, '1']);
   writeFileSync(
     config,
     JSON.stringify({ mcpServers: { main: server.config }, moorage: { replicas: { leaseTime: '3s' } } }),
