@@ -78,7 +78,10 @@ export class HttpClient {
 
   /** Resolves with the tool's result, or rejects with the fields of the JSON-RPC error. */
   async call(tool: string, args?: object) {
-    const { result, error } = await this.start(tool, args).answer();
+    const reply = await this.start(tool, args).done;
+    const { result, error } = reply.messages.at(-1) ?? {
+      error: { message: `HTTP ${reply.status}, no answer` },
+    };
     if (error) throw Object.assign(new Error(), error);
     return result;
   }

@@ -95,7 +95,9 @@ export class Reply {
         else this.text += chunk;
       });
       response.on('end', () => {
-        if (this.text) this.messages.push(...[JSON.parse(this.text)].flat());
+        // A balancer's error page is no message.
+        if (this.headers['content-type']?.includes('json') && this.text)
+          this.messages.push(...[JSON.parse(this.text)].flat());
         this.isDone = true;
         this.drop();
         resolve(this);
