@@ -1,13 +1,14 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { Server as HttpServer } from 'node:http';
-import { type AddressInfo, Server as NetServer } from 'node:net';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReplicaSettings } from '../../config/replicas.js';
 import type { GatewaySettings } from '../../config/types.js';
 import { MoorageError, messageOf } from '../../errors.js';
 import type { Core } from '../../session/core.js';
 import type { Timer } from '../../time.js';
+import { ClosingPort } from './closing-port.js';
 import { Courier } from './courier.js';
 import { Directory } from './directory.js';
 import { HeldScopes } from './held-scopes.js';
@@ -18,9 +19,6 @@ import { Roster } from './roster.js';
 import { type Card, loadClient, RECORD_LIFETIME_MS, Store } from './store.js';
 
 const SWEEP_MS = 60_000;
-const POLL_MS = 20;
-/** A steady stream of new connections gets no quiet turn, and must not keep the port open. */
-const MAX_ACCEPT_TURNS = 100;
 
 /** The first certificate of the chain. Trusting its issuer would let in all else that it has signed. */
 function certificateOf({ tls }: GatewaySettings): string | undefined {
@@ -48,7 +46,8 @@ export class Cluster {
   private certificate: string | undefined;
   private timers: Timer[] = [];
   private handedOver: Promise<void> | undefined;
-  private closedPort: Promise<void> | undefined;
+  private port: ClosingPort | undefined;
+  private announcedAt = 0;
 
   static async create(core: Core, settings: ReplicaSettings, host: string): Promise<Cluster> {
     const address = addressFor(settings, host);
@@ -111,40 +110,22 @@ export class Cluster {
       await this.ledger.flush();
       this.roster.hasHandedOver = true;
       await this.roster.refresh();
+      this.announcedAt = performance.now();
     })();
     return this.handedOver;
   }
 
   /** Closes the port without failing a request, and waits until `deadline` for those that it has passed on. */
   async leave(http: HttpServer, deadline: number): Promise<void> {
-    this.closedPort ??= this.closePort(http);
-    await this.closedPort;
-    while (this.courier.underway > 0 && performance.now() < deadline) await sleep(POLL_MS);
+    const lull = this.roster.interval * 1.5;
+    // By then the others have seen the leave on their own heartbeats, and open no more connections.
+    await sleep(Math.max(0, Math.min(this.announcedAt + lull, deadline) - performance.now()));
+    this.port ??= new ClosingPort(http);
+    await this.port.closed;
+    this.endStreams();
+    await this.port.settled(lull, deadline, () => this.courier.underway > 0);
     this.endStreams();
     await this.roster.resign();
-  }
-
-  /**
-   * A balancer cannot repeat a POST that it wrote to a connection which then closed. So new connections are refused
-   * first, open ones are asked to close after their next response, and only those that stay idle are cut.
-   */
-  private async closePort(http: HttpServer): Promise<void> {
-    let turns = 0;
-    let isQuiet = false;
-    http.on('connection', () => {
-      isQuiet = false;
-    });
-    // Closing resets the connections that wait to be accepted.
-    while (!isQuiet && turns++ < MAX_ACCEPT_TURNS) {
-      await nextTurn();
-      isQuiet = true;
-      await nextTurn();
-    }
-    NetServer.prototype.close.call(http);
-    http.prependListener('request', (_req, res) => res.setHeader('Connection', 'close'));
-    this.endStreams();
-    // By then the others have seen the leave on their own heartbeats.
-    await sleep(this.roster.interval * 1.5);
   }
 
   private endStreams(): void {
