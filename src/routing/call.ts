@@ -175,7 +175,10 @@ export class Call extends Work implements Receiver, Cancellable {
   /** A call pinned to a live connection still has that connection's state. */
   private failIfStateLost(): boolean {
     if (this.request.method !== 'tools/call' || this.pinned?.isOpen) return false;
-    const error = this.route.server.lostState.take(this.route.owner);
+    const error = this.route.server.lostState.take(
+      this.route.owner,
+      this.request.params.requestState !== undefined,
+    );
     if (!error) return false;
     this.route.reportState(false);
     this.fail(error);

@@ -20,16 +20,18 @@ export class LostState {
     this.reasons.delete(owner);
   }
 
-  /** The error for the owner's next tool call, once. */
-  take(owner: Owner): MoorageError | undefined {
+  /** The error for the owner's next tool call, once. A retry continues a call that has already begun to run. */
+  take(owner: Owner, isRetry: boolean): MoorageError | undefined {
     const reason = this.reasons.size > 0 ? this.reasons.get(owner) : undefined;
     if (reason === undefined) return undefined;
     this.forget(owner);
     return new MoorageError(
       'STATE_LOST',
-      `This call was not run. Server "${this.server}" was restarted, so anything that earlier calls set up in it ` +
-        '(open pages, logins, variables, unsaved work) is gone. Redo the steps that you still need, then repeat ' +
-        `this call. The reason: ${reason}`,
+      `${isRetry ? 'This call was cut off while it waited for input, and may have run.' : 'This call was not run.'} ` +
+        `Server "${this.server}" was restarted, so anything that earlier calls set up in it ` +
+        '(open pages, logins, variables, unsaved work) is gone. Redo the steps that you still need, then ' +
+        `${isRetry ? 'check what this call did before you repeat it' : 'repeat this call'}. The reason: ${reason}`,
+      { outcome: isRetry ? 'unknown' : 'not-sent' },
     );
   }
 }

@@ -50,6 +50,29 @@ test.each(['death', 'stop'])(
   90_000,
 );
 
+test('promise 4: the retry of a call that was parked at a dead daemon is not told that the call never ran', async () => {
+  const { env, api, daemonPid } = user();
+  const server = fixture();
+  const { ask } = rawEditor(env, project({ main: server.config }), 'main');
+  const meta = { ..._meta, [`${META}clientCapabilities`]: { elicitation: {} } };
+  const call = async (name, more = {}) =>
+    JSON.parse(await ask(rpc(1, 'tools/call', { name, ...more, _meta: meta })));
+  await call('count');
+  const { requestState } = (await call('ask')).result;
+  const pid = await daemonPid();
+  process.kill(pid, 'SIGKILL');
+  await expect
+    .poll(() => api('/status'), { timeout: 30_000 })
+    .toSatisfy((status) => status.pid !== pid && status.sessions.live === 1);
+
+  expect((await call('ask', { requestState, inputResponses: {} })).error).toMatchObject({
+    message: expect.stringContaining('may have run'),
+    data: { code: 'STATE_LOST', outcome: 'unknown' },
+  });
+  expect(textOf((await call('count')).result)).toBe('1');
+  expect(server.calls('ask')).toHaveLength(1);
+}, 90_000);
+
 test("promise 3: when a reload tells two windows apart, neither gets the other's variables", async () => {
   const { env, run } = user();
   const server = fixture({ onStateLoss: 'continue' });
