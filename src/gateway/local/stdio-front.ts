@@ -76,8 +76,10 @@ export class StdioFront implements LineListener, Consumer, Member {
     this.reply(failure(error).withId(NO_ID).bytes);
   }
 
+  /** The memo goes first, so that what the client has been granted outlasts this daemon. */
   write(bytes: Bytes): boolean {
-    return !bytes || !this.socket.writable || this.output.write(`${bytes}\n`);
+    if (this.memo !== this.sentMemo) this.sendMemo();
+    return this.put(bytes);
   }
 
   end(): void {}
@@ -114,7 +116,11 @@ export class StdioFront implements LineListener, Consumer, Member {
 
   /** For an answer that no backlog holds. */
   private reply(bytes: Bytes): void {
-    if (!this.write(bytes)) this.holdInput();
+    if (!this.put(bytes)) this.holdInput();
+  }
+
+  private put(bytes: Bytes): boolean {
+    return !bytes || !this.socket.writable || this.output.write(`${bytes}\n`);
   }
 
   /** Takes no more from the client until it has read what is waiting. */
@@ -208,7 +214,7 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   private note(note: Note): void {
-    this.write(`${NOTE}${encodeJson(note)}` as Bytes);
+    this.put(`${NOTE}${encodeJson(note)}` as Bytes);
   }
 }
 
