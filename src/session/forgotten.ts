@@ -1,4 +1,4 @@
-import type { Bytes } from '../message/bytes.js';
+import { copyOf } from '../copy.js';
 import type { QueuedEvent } from './backlog.js';
 
 const AT_LEAST = 1000;
@@ -12,8 +12,7 @@ export class Forgotten {
 
   add({ seq, requestId, onLost }: Trace): void {
     if (requestId && requestId.length > MAX_ID_LENGTH) return;
-    // A slice would keep its whole request alive, so the id is copied.
-    const id = requestId && (Buffer.from(requestId, 'latin1').toString('latin1') as Bytes);
+    const id = requestId && copyOf(requestId);
     if (this.traces.push({ seq, requestId: id, onLost }) > 2 * AT_LEAST) this.traces.splice(0, AT_LEAST);
   }
 

@@ -1,3 +1,4 @@
+import { copyOf } from '../../copy.js';
 // What metrics, spans and audit lines say of a call. None of it is payload, and all of it is bounded.
 
 import type { CallEvent } from '../../events.js';
@@ -34,9 +35,8 @@ export const KNOWN_METHODS: ReadonlySet<string> = new Set([
   'tasks/cancel',
 ]);
 
-/** A slice would keep the whole of a long string alive, so it is copied. */
 export function clipped(text: string, length: number = MAX_TEXT_LENGTH): string {
-  return text.length > length ? `${structuredClone(text.slice(0, length))}…` : text;
+  return text.length > length ? `${copyOf(text.slice(0, length))}…` : text;
 }
 
 /** A response is not checked on its way in, so it may be broken anywhere. */

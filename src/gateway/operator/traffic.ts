@@ -1,3 +1,4 @@
+import { copyOf } from '../../copy.js';
 import type { CallEvent, Events } from '../../events.js';
 import { type Bytes, toText } from '../../message/bytes.js';
 import type { Message } from '../../message/message.js';
@@ -11,9 +12,8 @@ import { Series } from './series.js';
 const MAX_PAYLOAD_BYTES = 64 * 1024;
 const WATCH_MS = 5 * 60 * 1000;
 
-/** A slice would keep the whole of a large message alive, so it is copied. */
 function excerpt(bytes: string): string {
-  return toText(structuredClone(bytes.slice(0, MAX_PAYLOAD_BYTES)) as Bytes);
+  return toText(copyOf(bytes.slice(0, MAX_PAYLOAD_BYTES)) as Bytes);
 }
 
 function payloadsIn({ request, response }: CallEvent): Payloads {
