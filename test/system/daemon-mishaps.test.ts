@@ -44,13 +44,15 @@ test(
 test(
   "a dead daemon's log outlasts its successor's start, and connect a deleted log",
   async () => {
-    const { env, editor, daemonPid } = user();
+    const { env, editor, api, daemonPid } = user();
     const { call } = await editor(project({ main: fixture().config }), { args: ['main'] });
     const log = join(env.MOORAGE_HOME, 'daemon.log');
     const replaceDaemon = async () => {
       const pid = await daemonPid();
       process.kill(pid, 'SIGKILL');
       await expect.poll(async () => ((await daemonPid()) ?? pid) !== pid, { timeout: 25_000 }).toBe(true);
+      // A daemon that dies before it has taken the session is replaced only on the client's next request.
+      await expect.poll(() => api('/status')).toMatchObject({ sessions: { live: 1 } });
     };
     write(log, 'Last words\n');
     await replaceDaemon();

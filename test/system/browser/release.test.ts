@@ -101,13 +101,15 @@ async function throughCache(page, origin: string, whileAway: () => Promise<unkno
 }
 
 test('promise 1: a round trip through the back/forward cache keeps the process and its running call', async () => {
-  const { openTab, origin, pids, gateway, count } = await stage();
+  const server = fixture();
+  const { openTab, origin, pids, gateway, count } = await stage({ main: server.config });
   const page = await openTab();
   await connect(page);
   await call(page, 'count');
   await page.evaluate(() => {
     window.waiting = window.links.main.call('wait', { name: 'gate' });
   });
+  await expect.poll(() => server.calls('wait')).toHaveLength(1);
   const { sessionId } = await stateOf(page);
   const isAttached = async () => {
     const headers = { Authorization: `Bearer ${gateway.token}` };

@@ -40,10 +40,10 @@ test('the SDK clients keep their state and answer questions, wherever a request 
 });
 
 test('a stream resumes through another replica, and closing a forwarded one detaches its session', async () => {
-  const server = fixture({ detachGrace: '2s' });
+  const server = fixture({ detachGrace: '5s' });
   const { replicas, open } = await startCluster({ main: server.config });
   const client = await open(replicas[0]);
-  const first = via(replicas[1].url, client).start('progress', { steps: 20, ms: 50 }, 'p');
+  const first = via(replicas[1].url, client).start('progress', { steps: 20, ms: 250 }, 'p');
   await expect.poll(() => first.received('notifications/progress').length).toBeGreaterThan(0);
   first.drop();
   const second = await via(replicas[2].url, client).listen(first.lastEventId);

@@ -11,6 +11,7 @@ import { STATE_LOST, startCluster, via } from './harness.js';
 function load(callers: ((tool: string, args: object) => Promise<unknown>)[]) {
   const tally = { sent: 0, answered: callers.map(() => 0), failures: [] as string[] };
   let isOn = true;
+  let pause: Promise<unknown> | undefined;
   const lane = async (index: number) => {
     while (isOn) {
       const text = `call-${tally.sent++}`;
@@ -21,6 +22,7 @@ function load(callers: ((tool: string, args: object) => Promise<unknown>)[]) {
         tally.failures.push(error.message);
       }
       await sleep(10);
+      await pause;
     }
   };
   const lanes = callers.flatMap((_, index) => [lane(index), lane(index)]);
@@ -31,6 +33,11 @@ function load(callers: ((tool: string, args: object) => Promise<unknown>)[]) {
       const before = [...tally.answered];
       const hasAll = () => tally.answered.every((count, index) => count >= before[index] + 10);
       await expect.poll(hasAll, { timeout: 60_000 }).toBe(true);
+    },
+    /** The calls in flight go on, and no other begins until `event`. */
+    holdUntil(event: Promise<unknown>) {
+      pause = event;
+      return event;
     },
     /** Resolves once every call has ended, one way or another. */
     async stop() {
@@ -70,7 +77,8 @@ test('promise 4: SIGKILL of a replica under load leaves no process, hangs no cal
   await expect.poll(() => server.calls('wait').length).toBe(2);
   const tree = descendantsOf(replicas[0].pid);
   expect(tree).not.toEqual([]);
-  await kill(0);
+  // A process takes a while to die, and until then a call that has failed could be followed by another that fails.
+  await traffic.holdUntil(kill(0));
 
   for (const reply of [plain, streamed])
     expect((await reply.answer()).error.data).toEqual({ code: 'CONNECTION_LOST', outcome: 'unknown' });
@@ -139,9 +147,8 @@ test.each(['kill', 'restart'])(
 );
 
 test("the old owner's event ids neither hang nor match new events, and a dormant session moves too", async () => {
-  const { replicas, open, kill } = await startCluster({
-    main: fixture({ mode: 'shared', sessionTimeout: '2s' }).config,
-  });
+  const server = fixture({ mode: 'shared', sessionTimeout: '2s' });
+  const { replicas, open, kill } = await startCluster({ main: server.config });
   const sleeper = await open(replicas[0]);
   await sleeper.call('echo');
   const client = await open(replicas[0]);
@@ -149,7 +156,8 @@ test("the old owner's event ids neither hang nor match new events, and a dormant
   const main = await direct.listen();
   await direct.call('emit', { method: 'notifications/tools/list_changed', params: {}, count: 20 });
   const cut = await direct.start('wait', { name: 'old' }).begun;
-  await expect.poll(() => cut.lastEventId).toBeDefined();
+  await expect.poll(() => cut.lastEventId && main.lastEventId).toBeDefined();
+  await expect.poll(() => server.calls('wait')).toHaveLength(1);
   await expect
     .poll(async () => (await replicas[0].sessions()).map(({ state }) => state))
     .toContain('dormant');
@@ -162,6 +170,7 @@ test("the old owner's event ids neither hang nor match new events, and a dormant
   await expect
     .poll(() => next.received('notifications/message').map(({ params }) => params.data))
     .toEqual([expect.stringContaining('moved to another replica')]);
+  await expect.poll(() => server.calls('wait')).toHaveLength(4);
   await client.call('open', { name: 'new' });
   for (const reply of running) expect(await reply.answer()).toHaveProperty('result');
   expect(textOf(await sleeper.call('echo', { text: 'awake' }))).toBe('awake');

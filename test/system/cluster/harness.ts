@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createClient } from '@redis/client';
 import { expect, onTestFinished } from 'vitest';
@@ -11,6 +11,7 @@ import { scratch } from '../../support/fixture.js';
 import { TOKEN } from '../../support/gateway.js';
 import { http } from '../../support/http.js';
 import { HttpClient } from '../../support/http-client.js';
+import { freePort } from '../../support/ports.js';
 
 export const PASSWORD = 'store-password-for-tests';
 export const STATE_LOST = { data: { code: 'STATE_LOST' } };
@@ -19,14 +20,6 @@ export const tokensFor = (...names: string[]) =>
   Object.fromEntries(
     names.map((name) => [name, { sha256: createHash('sha256').update(name).digest('hex'), servers: '*' }]),
   );
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 const accepts = (port: number) =>
   new Promise((resolve) => {
@@ -65,7 +58,7 @@ export async function startStore() {
   };
 }
 
-/** Round-robin, with no health checks and no affinity. */
+/** As the docs set it up: round-robin, with no health checks, no memory of failures and no affinity. */
 async function startNginx(ports: number[]) {
   const folder = scratch();
   const port = await freePort();
@@ -77,7 +70,7 @@ async function startNginx(ports: number[]) {
     events {}
     http {
       access_log off; ${temporary.join(' ')}
-      upstream moorage { ${ports.map((each) => `server 127.0.0.1:${each} fail_timeout=1s;`).join(' ')} keepalive 64; }
+      upstream moorage { ${ports.map((each) => `server 127.0.0.1:${each} max_fails=0;`).join(' ')} keepalive 64; }
       server {
         listen 127.0.0.1:${port};
         client_max_body_size 64m;

@@ -66,8 +66,8 @@ export const shows = (element: Locator, expected: string | RegExp) =>
     .toMatch(expected);
 
 /** A gateway, and a tab that has signed in to its console: by the link, or earlier if it is to open at `address`. */
-export async function consoleFor(mcpServers, address?: string) {
-  const started = await gatewayFor(mcpServers);
+export async function consoleFor(mcpServers, address?: string, options = {}) {
+  const started = await gatewayFor(mcpServers, options);
   const page = await newTab(started.gateway.url);
   const { url } = started.gateway;
   const remember = ([url, token]) =>

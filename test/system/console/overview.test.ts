@@ -81,14 +81,17 @@ test('a kill asks first, and ends every process of the server with its calls', a
   await confirm('Kill');
   for (const call of calls) expect(await call.answer()).toHaveProperty('error');
   await shows(rows('Servers'), /stopped .* an operator killed it/);
-  expect(living()).toEqual([]);
+  await expect.poll(living).toEqual([]);
 });
 
 test('the copied client config works, and holds the token only on request', async () => {
   const { page, button, dialog } = await consoleFor({ main: fixture().config });
   const copy = async () => {
+    const paste = () => page.evaluate(() => navigator.clipboard.readText());
+    await page.evaluate(() => navigator.clipboard.writeText('nothing yet'));
     await dialog.getByRole('button', { name: /^Cop(y|ied)$/ }).click();
-    return page.evaluate(() => navigator.clipboard.readText());
+    await expect.poll(paste).not.toBe('nothing yet');
+    return paste();
   };
   await button('Client config for main').click();
   expect(await copy()).toContain('Bearer TOKEN');

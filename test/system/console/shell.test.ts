@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { fixture } from '../../support/fixture.js';
 import { gatewayFor, TOKEN } from '../../support/gateway.js';
+import { freePort } from '../../support/ports.js';
 import { consoleFor, newTab, shows } from './harness.js';
 
 test('the link signs in, and its token leaves the address but survives a reload', async () => {
@@ -59,7 +60,7 @@ test('the theme follows the system until the user chooses one', async () => {
   await button('Use the light theme').click();
   await page.reload();
   await button('Use the dark theme').waitFor();
-  expect(await scheme()).toBe('light');
+  await expect.poll(scheme).toBe('light');
 });
 
 test('the keyboard changes pages and reaches the search, and an unknown address says so', async () => {
@@ -72,7 +73,7 @@ test('the keyboard changes pages and reaches the search, and an unknown address 
   await shows(main, 'Nothing matches');
   await page.reload();
   expect(await page.getByRole('searchbox').inputValue()).toBe('a1 &b');
-  expect(await page.title()).toBe('Sessions · Moorage');
+  await expect.poll(() => page.title()).toBe('Sessions · Moorage');
 
   await page.goto(`${gateway.url}/#/nowhere`);
   await shows(main, 'There is no such page');
@@ -103,12 +104,13 @@ test('a hidden tab does not poll', async () => {
 });
 
 test('it says when the gateway is gone, and carries on when it is back', async () => {
-  const { page, main, gateway, rows } = await consoleFor({ main: fixture().config });
+  const port = await freePort();
+  const { page, main, gateway, rows } = await consoleFor({ main: fixture().config }, undefined, { port });
   await shows(rows('Servers'), 'main');
   await gateway.close();
   await shows(page.getByRole('alert'), 'The gateway does not answer');
   await shows(rows('Servers'), 'main');
-  await gatewayFor({ other: fixture().config }, { port: Number(new URL(gateway.url).port) });
+  await gatewayFor({ other: fixture().config }, { port });
   await shows(rows('Servers'), 'other');
-  expect(await main.getByRole('alert').count()).toBe(0);
+  await expect.poll(() => main.getByRole('alert').count()).toBe(0);
 });

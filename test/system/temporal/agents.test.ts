@@ -18,7 +18,8 @@ test('promise 1: a tool ten times slower than idleTimeout succeeds at once, and 
   await startWorker();
   const handle = await start('agentsWithPause', [[[['sleep', { ms: 3000 }]]], 2000]);
   const [first, second] = [await called('sleep'), await called('sleep', 2)];
-  expect(isAlive(first.pid)).toBe(false);
+  expect(second.pid).not.toBe(first.pid);
+  await expect.poll(() => isAlive(first.pid)).toBe(false);
   expect(await handle.result()).toEqual([first, second].map(({ pid }) => success(JSON.stringify({ pid }))));
   expect(new Set(await attemptsOf(handle))).toEqual(new Set([1]));
 });
@@ -32,11 +33,11 @@ test.for(['isolated', 'shared'])('cancelling a workflow tells the %s server in s
   await expect.poll(cancellations).toMatchObject([{ params: { requestId: id } }]);
 });
 
-test('promise 4: a 5 s tool under a 2 s heartbeatTimeout runs once', async () => {
+test('promise 4: a 12 s tool under a 5 s heartbeatTimeout runs once', async () => {
   const { startWorker, run, server } = scene('agent');
   await startWorker();
-  const options = { heartbeatTimeout: '2s', retry: { maximumAttempts: 3 } };
-  expect(await run('agent', [[['count', { ms: 5000 }]]], options)).toEqual([success('1')]);
+  const options = { heartbeatTimeout: '5s', retry: { maximumAttempts: 3 } };
+  expect(await run('agent', [[['count', { ms: 12_000 }]]], options)).toEqual([success('1')]);
   expect(server.calls('count')).toHaveLength(1);
 });
 

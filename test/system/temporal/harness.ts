@@ -2,7 +2,6 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -13,20 +12,13 @@ import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 // From dist, because the plugin hands the bundler a compiled file that lies beside it.
 import { MooragePlugin } from '../../../dist/temporal/index.js';
 import { fixture } from '../../support/fixture.js';
+import { freePort } from '../../support/ports.js';
 import { isAlive } from '../../support/processes.js';
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 /** Long enough for a worker's death to be noticed on a busy machine. */
 export const SLOWLY = { timeout: 60_000, interval: 50 };
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 /** `kind` is `plain`, `agent`, or `stock` for the agents without Moorage. */
 export function bundle(kind) {

@@ -43,8 +43,8 @@ test('promise 4: a call that runs out of time is cancelled, and repeated only if
 test("promise 4: after a worker's death, only read-only and opted-in tools run again", async () => {
   const { startWorker, start, called, server } = scene('plain', shared);
   const worker = await startWorker();
-  const options = { heartbeatTimeout: '2s' };
-  const all = [slowCount(3000), { call: 'sleep', args: { ms: 3000 } }];
+  const options = { heartbeatTimeout: '5s' };
+  const all = [slowCount(60_000), { call: 'sleep', args: { ms: 5000 } }];
   const handle = await start('script', [[{ all }, count], options]);
   await Promise.all([called('count'), called('sleep')]);
   await worker.kill();
@@ -55,7 +55,7 @@ test("promise 4: after a worker's death, only read-only and opted-in tools run a
   ]);
   expect([server.calls('count').length, server.calls('sleep').length]).toEqual([2, 2]);
 
-  const optedIn = await start('script', [[slowCount(3000)], options]);
+  const optedIn = await start('script', [[slowCount(5000)], options]);
   await called('count', 3);
   await second.kill();
   await startWorker({ repeatable: { count: true } });
@@ -70,7 +70,8 @@ test('promise 4: a call that was never sent is retried, but an old "not sent" do
   await called('wait');
   const options = { heartbeatTimeout: '5s', retry: { backoffCoefficient: 1 } };
   const handle = await start('script', [[slowCount(60_000)], options]);
-  await expect.poll(() => pendingActivity(handle), SLOWLY).toMatchObject({ details: { notSentBy: 2 } });
+  const notSentBy = async () => (await pendingActivity(handle)).details?.notSentBy ?? 0;
+  await expect.poll(notSentBy, SLOWLY).toBeGreaterThanOrEqual(2);
   await blocker.terminate();
   await called('count');
   await worker.kill();

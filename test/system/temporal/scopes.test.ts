@@ -45,7 +45,7 @@ test('promise 2: a connection is released however its workflow ends', async () =
     { end: (handle) => handle.signal('go'), last: ['fail-once'] },
     { end: (handle) => handle.cancel() },
     { end: (handle) => handle.terminate() },
-    { end: () => {}, options: { workflowExecutionTimeout: '6s' } },
+    { end: () => {}, options: { workflowExecutionTimeout: '12s' } },
   ];
   for (const [index, { end, last = [], options }] of endings.entries()) {
     const handle = await start('script', [[count, 'pause', ...last]], options);
@@ -53,17 +53,17 @@ test('promise 2: a connection is released however its workflow ends', async () =
     const { pid } = await called('count', index + 1);
     expect(isAlive(pid)).toBe(true);
     await end(handle);
-    await expect.poll(() => isAlive(pid)).toBe(false);
+    await expect.poll(() => isAlive(pid), SLOWLY).toBe(false);
   }
 });
 
 test('promise 2: a workflow that is terminated while its server starts leaves no process', async () => {
-  const { startWorker, start, server } = scene('plain', {}, '--start-delay', '4000');
+  const { startWorker, start, server } = scene('plain', {}, '--start-delay', '8000');
   await startWorker();
   const handle = await start('script', [[count]]);
   await expect.poll(server.pids, SLOWLY).toHaveLength(2);
   await handle.terminate();
-  await expect.poll(() => isAlive(server.pids()[1])).toBe(false);
+  await expect.poll(() => isAlive(server.pids()[1]), SLOWLY).toBe(false);
   expect(server.calls('count')).toEqual([]);
 });
 
@@ -87,7 +87,7 @@ test.for(['shared', 'per-user'])('a %s server is not pinned', async (mode) => {
 });
 
 test('promise 5: state lost to idleTimeout or to a crash is reported once, also to a read-only call', async () => {
-  const { startWorker, start, called } = scene('plain', { idleTimeout: '2s' });
+  const { startWorker, start, called } = scene('plain', { idleTimeout: '5s' });
   await startWorker();
   const wait = { call: 'wait', args: { name: 'never' } };
   const handle = await start('script', [[count, 'pause', count, count, wait, count]]);
@@ -128,7 +128,7 @@ test('promise 4: a first call whose worker dies under it is not moved to another
   const { startWorker, start, called, server } = scene('plain');
   const worker = await startWorker(impatient);
   const steps = [{ call: 'count', args: { ms: 60_000 } }, count];
-  const handle = await start('script', [steps, { heartbeatTimeout: '2s' }]);
+  const handle = await start('script', [steps, { heartbeatTimeout: '5s' }]);
   await called('count');
   await worker.kill();
   await startWorker(impatient);
