@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Bytes } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import type { Standing } from '../session/lone-request.js';
-import type { Caller, Visit } from './visit.js';
+import type { Visit, Visitor } from './visit.js';
 
 /**
  * What the fronts ask of a gateway that is one of several. Each method either has the request answered
@@ -16,11 +16,16 @@ export interface Replicas {
   modern(visit: Visit, message: Message, here: (standing: Standing) => void): void;
   oldSse(visit: Visit, sessionId: string, body: Message | Message[], here: () => void): void;
   /** Without a session id, any replica will do. */
-  browser(caller: Caller, sessionId: string | undefined, body: Bytes | undefined, here: () => void): void;
+  browser(visitor: Visitor, sessionId: string | undefined, body: Bytes | undefined, here: () => void): void;
   /** One stream for several sessions. `cursors` has each one's last event id, by its id. */
-  browserEvents(caller: Caller, cursors: ReadonlyMap<string, string>, here: () => void): void;
+  browserEvents(visitor: Visitor, cursors: ReadonlyMap<string, string>, here: () => void): void;
   /** A step of the login that `state` names. */
-  login(caller: Pick<Caller, 'req' | 'res'>, state: string, body: Bytes | undefined, here: () => void): void;
+  login(
+    visitor: Pick<Visitor, 'req' | 'res'>,
+    state: string,
+    body: Bytes | undefined,
+    here: () => void,
+  ): void;
   /** Says how to tell whether a login is open here. */
   findLoginsWith(isOpen: (state: string) => boolean): void;
 }

@@ -18,7 +18,7 @@ import type { Observation } from './observe/observation.js';
 import type { Operated } from './operator/api.js';
 import { pathOf, routeOf } from './paths.js';
 import type { Replicas } from './replicas.js';
-import type { Caller } from './visit.js';
+import type { Visitor } from './visit.js';
 
 const FRONT_PATH = /^\/(mcp|sse)(?:\/(.+))?$/;
 const CONSOLE_PATH = /^(?:\/assets\/.+)?$/;
@@ -59,9 +59,9 @@ export class Router {
     if (!this.access.checkSource(req, res)) return;
     const isForPages = front || path.startsWith(BROWSER_API) || path.startsWith(METADATA_PATH);
     if (isForPages && answerCors(req, res)) return;
-    if (front) this.gate.pass(req, res, path, (caller) => this.serveFront(front, caller));
+    if (front) this.gate.pass(req, res, path, (visitor) => this.serveFront(front, visitor));
     else if (!this.servePublic(path, req, res))
-      this.gate.pass(req, res, '', (caller) => this.serve(path, caller));
+      this.gate.pass(req, res, '', (visitor) => this.serve(path, visitor));
   }
 
   /** Probes come with whatever Host the orchestrator uses, and learn nothing. False for any other route. */
@@ -86,28 +86,28 @@ export class Router {
     return true;
   }
 
-  private serve(path: string, caller: Caller): void {
-    const { req, res, principal } = caller;
+  private serve(path: string, visitor: Visitor): void {
+    const { req, res, principal } = visitor;
     if (path.startsWith(BROWSER_API)) {
-      this.browser.handle(caller);
+      this.browser.handle(visitor);
     } else if (path === '/metrics') {
-      if (requireRight(caller, 'metrics')) void this.observation.metrics(req, res);
+      if (requireRight(visitor, 'metrics')) void this.observation.metrics(req, res);
     } else if (path.startsWith('/api/')) {
-      if (requireRight(caller, 'operator')) this.operator(req, res);
+      if (requireRight(visitor, 'operator')) this.operator(req, res);
     } else {
       const paths = this.core.servers.namesFor(principal).map(pathOf).join(', ');
       refuse(res, 404, `No such route. The servers are at: ${paths}`);
     }
   }
 
-  private serveFront([, transport, segment]: RegExpExecArray, caller: Caller): void {
-    const { req, res, principal, account } = caller;
-    const endpoint = this.endpointFor(segment, caller);
+  private serveFront([, transport, segment]: RegExpExecArray, visitor: Visitor): void {
+    const { req, res, principal, account } = visitor;
+    const endpoint = this.endpointFor(segment, visitor);
     const front = transport === 'mcp' ? this.streamable : this.oldSse;
     if (endpoint) front.handle({ req, res, principal, account, endpoint });
   }
 
-  private endpointFor(segment: string | undefined, { req, res, principal }: Caller): Endpoint | undefined {
+  private endpointFor(segment: string | undefined, { req, res, principal }: Visitor): Endpoint | undefined {
     const { servers, sessions } = this.core;
     const name = (segment?.includes('%') ? percentDecode(segment) : segment) ?? this.defaultServer;
     if (name === undefined) return servers.merged;

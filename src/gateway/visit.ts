@@ -9,7 +9,7 @@ import { refuse } from './http/refusal.js';
 import type { Account } from './limits/account.js';
 
 /** One HTTP request that has passed the access checks. */
-export interface Caller {
+export interface Visitor {
   readonly req: IncomingMessage;
   readonly res: ServerResponse;
   /** Undefined for the operator. */
@@ -17,13 +17,16 @@ export interface Caller {
   readonly account: Account;
 }
 
-/** A caller, and what its URL names. */
-export interface Visit extends Caller {
+/** The browser front's name for it. */
+export type Caller = Visitor;
+
+/** A visitor, and what its URL names. */
+export interface Visit extends Visitor {
   readonly endpoint: Endpoint;
 }
 
-/** Makes a session the caller's. */
-export function ownership({ principal, account }: Caller): Pick<SessionOrigin, 'principal' | 'usage'> {
+/** Makes a session the visitor's. */
+export function ownership({ principal, account }: Visitor): Pick<SessionOrigin, 'principal' | 'usage'> {
   return { principal: principal && new SessionOwner(principal), usage: account };
 }
 

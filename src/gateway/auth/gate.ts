@@ -8,7 +8,7 @@ import { readCaFile } from '../../upstream/remote/network.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { refuse } from '../http/refusal.js';
 import { Accounts } from '../limits/accounts.js';
-import type { Caller } from '../visit.js';
+import type { Visitor } from '../visit.js';
 import { challenge } from './challenge.js';
 import type { Credential } from './credential.js';
 import { Credentials } from './credentials.js';
@@ -39,8 +39,8 @@ export function checkAuth({ tokens, oidc }: TeamSettings, hasToken: boolean): vo
   );
 }
 
-/** Whether the caller has this right. If not, the request is refused. */
-export function requireRight({ res, principal }: Caller, right: 'operator' | 'metrics'): boolean {
+/** Whether the visitor has this right. If not, the request is refused. */
+export function requireRight({ res, principal }: Visitor, right: 'operator' | 'metrics'): boolean {
   if (!principal || principal.rights?.[right]) return true;
   refuse(res, 403, `This needs the "${right}" right`, { rpcCode: RPC_CODES.FORBIDDEN });
   return false;
@@ -72,7 +72,7 @@ export class Gate {
     req: IncomingMessage,
     res: ServerResponse,
     endpointPath: string,
-    next: (caller: Caller) => void,
+    next: (visitor: Visitor) => void,
   ): void {
     const token = tokenIn(req);
     if (this.isOperator(token)) {
@@ -98,7 +98,7 @@ export class Gate {
     res: ServerResponse,
     endpointPath: string,
     found: Credential | Denial | undefined,
-    next: (caller: Caller) => void,
+    next: (visitor: Visitor) => void,
   ): void {
     const outcome = found instanceof Denial ? found : (found?.denial(endpointPath) ?? found);
     if (!outcome || outcome instanceof Denial) {

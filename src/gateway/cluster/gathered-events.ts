@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { bytesOf } from '../../message/bytes.js';
-import type { Caller } from '../visit.js';
+import type { Visitor } from '../visit.js';
 import { refuseForNow } from './courier.js';
 import { endToEnd, headersFor, whenGone } from './forward.js';
 import type { Peer } from './peer.js';
@@ -25,7 +25,7 @@ async function* eventsOf(body: Readable): AsyncGenerator<string> {
  * entries of each one's query. If one breaks, the whole ends, and the page asks again from its cursors.
  */
 export async function gatherEvents(
-  { req, res }: Pick<Caller, 'req' | 'res'>,
+  { req, res }: Pick<Visitor, 'req' | 'res'>,
   places: ReadonlyMap<Peer, readonly string[]>,
   stopper: AbortController,
 ): Promise<void> {

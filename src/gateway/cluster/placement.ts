@@ -6,7 +6,7 @@ import type { Core } from '../../session/core.js';
 import type { Standing } from '../../session/lone-request.js';
 import type { Session } from '../../session/session.js';
 import type { Replicas } from '../replicas.js';
-import { type Caller, ownership, type Visit } from '../visit.js';
+import { ownership, type Visit, type Visitor } from '../visit.js';
 import { type Courier, refuseForNow, type Target } from './courier.js';
 import type { Directory, Location } from './directory.js';
 import { isGone, type Parcel, parcelOf } from './forward.js';
@@ -132,7 +132,7 @@ export class Placement implements Replicas {
       );
   }
 
-  browser(caller: Caller, id: string | undefined, body: Bytes | undefined, here: () => void): void {
+  browser(visitor: Visitor, id: string | undefined, body: Bytes | undefined, here: () => void): void {
     if (id !== undefined && !SESSION_ID.test(id)) {
       here();
       return;
@@ -140,17 +140,17 @@ export class Placement implements Replicas {
     const target =
       id === undefined
         ? undefined
-        : this.session(nameOf('session', caller.principal, undefined, id), id, undefined);
-    this.parts.courier.deliver(parcelOf(caller, body), target, here);
+        : this.session(nameOf('session', visitor.principal, undefined, id), id, undefined);
+    this.parts.courier.deliver(parcelOf(visitor, body), target, here);
   }
 
-  browserEvents(caller: Caller, cursors: ReadonlyMap<string, string>, here: () => void): void {
-    if (hopOf(caller.req)) here();
-    else void this.gather(caller, cursors, here);
+  browserEvents(visitor: Visitor, cursors: ReadonlyMap<string, string>, here: () => void): void {
+    if (hopOf(visitor.req)) here();
+    else void this.gather(visitor, cursors, here);
   }
 
   login(
-    { req, res }: Pick<Caller, 'req' | 'res'>,
+    { req, res }: Pick<Visitor, 'req' | 'res'>,
     state: string,
     body: Bytes | undefined,
     here: () => void,
@@ -235,7 +235,7 @@ export class Placement implements Replicas {
 
   /** Sessions that are nowhere go with this replica's own, whose stream says that they are unknown. */
   private async gather(
-    caller: Caller,
+    visitor: Visitor,
     cursors: ReadonlyMap<string, string>,
     here: () => void,
   ): Promise<void> {
@@ -247,7 +247,7 @@ export class Placement implements Replicas {
     const names: string[] = [];
     let isSettled = true;
     const place = async ([id, cursor]: [string, string]): Promise<void> => {
-      const target = this.session(nameOf('session', caller.principal, undefined, id), id, undefined);
+      const target = this.session(nameOf('session', visitor.principal, undefined, id), id, undefined);
       const found = target.isHere() || !SESSION_ID.test(id) ? 'nowhere' : await target.locate();
       if (found === 'retry' || found === 'unknown') isSettled = false;
       const peer = typeof found === 'object' ? found : self;
@@ -255,13 +255,13 @@ export class Placement implements Replicas {
       names.push(target.name);
     };
     await Promise.all([...cursors].map(place));
-    if (isGone(caller)) return;
+    if (isGone(visitor)) return;
     if (!isSettled)
-      return refuseForNow(caller.res, 'the replica that has one of these sessions is not known');
+      return refuseForNow(visitor.res, 'the replica that has one of these sessions is not known');
     if (places.size === 1 && places.has(self)) return here();
     const stopper = new AbortController();
     const entry = courier.standing.add(() => stopper.abort());
-    await gatherEvents(caller, places, stopper);
+    await gatherEvents(visitor, places, stopper);
     courier.standing.remove(entry);
     for (const name of names) directory.forget(name);
   }

@@ -6,7 +6,7 @@ import { InvalidMessage, readMessages } from '../../message/read.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import { refuseAtLimit } from '../limits/admission.js';
 import { HeldBody, SMALL_BODY_BYTES } from '../limits/held-body.js';
-import type { Caller } from '../visit.js';
+import type { Visitor } from '../visit.js';
 import { refuse } from './refusal.js';
 
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
@@ -21,17 +21,17 @@ function parse(body: Bytes): Message | Message[] | InvalidMessage {
 }
 
 /** Calls `use` with the JSON-RPC message or batch in the body, or refuses the request and says why. */
-export function readBody(caller: Caller, maxBytes: number, use: (body: Message | Message[]) => void): void {
-  readBytes(caller, maxBytes, 'maxMessageBytes', (bytes) => {
+export function readBody(visitor: Visitor, maxBytes: number, use: (body: Message | Message[]) => void): void {
+  readBytes(visitor, maxBytes, 'maxMessageBytes', (bytes) => {
     const body = parse(bytes);
-    if (body instanceof InvalidMessage) refuse(caller.res, 400, body.message, { rpcCode: body.rpcCode });
+    if (body instanceof InvalidMessage) refuse(visitor.res, 400, body.message, { rpcCode: body.rpcCode });
     else use(body);
   });
 }
 
 /** Calls `use` with a body that claims to be JSON and is UTF-8, or refuses the request and says why. */
 export function readBytes(
-  { req, res, account }: Caller,
+  { req, res, account }: Visitor,
   maxBytes: number,
   limitName: string,
   use: (body: Bytes) => void,

@@ -3,7 +3,7 @@ import { RPC_CODES } from '../../errors.js';
 import type { Message } from '../../message/message.js';
 import type { LimitError } from '../../routing/usage.js';
 import { refuse } from '../http/refusal.js';
-import type { Caller } from '../visit.js';
+import type { Visitor } from '../visit.js';
 
 export const RETRY_AFTER_SECONDS = '1';
 
@@ -32,7 +32,7 @@ export function refuseAtLimit(res: ServerResponse, error: LimitError): void {
  * `needsSession` if they open a session or wake a dormant one.
  */
 export function admit(
-  { res, account }: Caller,
+  { res, account }: Visitor,
   messages: readonly Message[],
   needsSession: boolean,
 ): boolean {
