@@ -6,7 +6,7 @@ import { formatDuration, housekeepingTimer, type Timer } from '../time.js';
 /** Temporal delivers a cancellation only in the answer to a heartbeat. */
 const HEARTBEAT_MS = 2000;
 /** Time for a failure to reach Temporal before its own timeout, which says less. */
-const DEADLINE_MARGIN_MS = 250;
+const DEADLINE_MARGIN_MS = 1000;
 const MAX_PROGRESS_TEXT = 1000;
 
 export interface HeartbeatDetails {

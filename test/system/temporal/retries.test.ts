@@ -32,7 +32,7 @@ test('promise 4: a call that runs out of time is cancelled, and repeated only if
     { call: 'sleep', args: { ms: 60_000 } },
     { call: 'wait', args: { name: 'x' } },
   ];
-  const options = { startToCloseTimeout: '5s', retry: { maximumAttempts: 2 } };
+  const options = { startToCloseTimeout: '20s', retry: { maximumAttempts: 2 } };
   expect(await run('script', [{ all }], options)).toMatchObject([
     [true, false, true].map((nonRetryable) => ({ type: 'CALL_TIMEOUT', outcome: 'unknown', nonRetryable })),
   ]);

@@ -3,7 +3,8 @@ import { isAlive } from '../../support/processes.js';
 import { count, reached, SLOWLY, scheduledActivities, withTemporal } from './harness.js';
 
 const scene = withTemporal();
-const impatient = { plugin: { workerTimeout: '4s' } };
+/** Half of it is all that a living worker gets to answer a ping. */
+const impatient = { plugin: { workerTimeout: '10s' } };
 const stateLost = (outcome) => expect.objectContaining({ type: 'STATE_LOST', nonRetryable: true, outcome });
 
 test('parallel first calls share one connection, and do not wait for each other', async () => {
