@@ -74,8 +74,10 @@ export class Oracle {
       this.#judgeCall(call, faults, story);
       if (call.run || call.act !== 'crash') this.#calls.delete(call.n);
     }
-    for (const call of needlessLosses(story, faults))
-      this.breach(1, 'A client lost its state for no reason', call);
+    for (const call of needlessLosses(story, faults)) {
+      const before = story.calls.slice(0, story.calls.indexOf(call)).slice(-3);
+      this.breach(1, 'A client lost its state for no reason', call, ...before);
+    }
     const loss = silentLoss(story);
     if (loss) this.breach(5, 'A client lost its state, and was not told', loss.write, loss.later);
     this.#judgeGaps(story, faults);

@@ -31,9 +31,16 @@ const mayHaveTold = ({ outcome, run }: Call): boolean =>
 /** Whether the client, if it holds no stream, can have been quiet before `call` for as long as its state is kept. */
 function wasQuietBefore(call: Call, { who, calls }: Story): boolean {
   if (who.scope === undefined && who.front !== 'streamless') return false;
-  const last = calls.findLast((other) => other.run && other.endedAt < call.startedAt);
+  const ran = calls.filter((other) => other.run && other.endedAt < call.startedAt);
+  // Only a tool call is told, so the quiet may lie before other requests that have run since the last one.
+  const since = ran.slice(
+    Math.max(
+      0,
+      ran.findLastIndex(({ method }) => method === 'tools/call'),
+    ),
+  );
   const kept = who.scope === undefined ? SETTINGS.detachGrace : SETTINGS.idleTimeout;
-  return last !== undefined && call.endedAt - last.startedAt >= kept;
+  return since.some(({ startedAt }, index) => (since[index + 1] ?? call).endedAt - startedAt >= kept);
 }
 
 /** The calls that got `STATE_LOST` with no cause. One fault explains one such error. */
