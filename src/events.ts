@@ -86,7 +86,13 @@ export interface CallEvent {
     readonly params: Record<string, unknown>;
     readonly bytes: string;
   };
-  readonly response: { readonly bytes: string } | undefined;
+  readonly response: ObservedResponse | undefined;
+}
+
+export interface ObservedResponse {
+  readonly bytes: string;
+  /** The same bytes, for reading a part without joining a long response. */
+  readonly wire: { readonly length: number; slice(start: number, end: number): string };
 }
 
 /** A lease that was not granted at once has stopped waiting, with or without a connection. */

@@ -35,6 +35,17 @@ export class List<T> implements Iterable<T> {
     return true;
   }
 
+  get first(): T | undefined {
+    return this.head?.value;
+  }
+
+  /** The oldest that passes `test`. */
+  find(test: (value: T) => boolean): T | undefined {
+    let entry = this.head;
+    while (entry && !test(entry.value)) entry = entry.next;
+    return entry?.value;
+  }
+
   /** Oldest first. A loop that removes entries must run over a copy. */
   *[Symbol.iterator](): Iterator<T> {
     for (let entry = this.head; entry; entry = entry.next) yield entry.value;

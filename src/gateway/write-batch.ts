@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { Wire } from '../message/rope.js';
 
 /** Written but unsent bytes past which a client counts as backed up. */
 const BUFFER_BYTES = 256 * 1024;
@@ -11,8 +12,12 @@ export class WriteBatch {
 
   constructor(private readonly sink: Writable) {}
 
-  /** `bytes` is in latin1. False if the client is backed up, and then `drain` follows. */
-  write(bytes: string): boolean {
+  /** A string is in latin1. False if the client is backed up, and then `drain` follows. */
+  write(bytes: Wire | string): boolean {
+    if (typeof bytes !== 'string') {
+      this.flush();
+      return this.isClosed || bytes.writeTo(this.sink) || this.sink.writableLength < BUFFER_BYTES;
+    }
     const isFirst = this.waiting === '';
     this.waiting += bytes;
     if (this.waiting.length >= BATCH_BYTES || this.sink.writableLength >= BUFFER_BYTES)
@@ -25,6 +30,10 @@ export class WriteBatch {
   readonly flush = (): boolean => {
     const { waiting, sink } = this;
     this.waiting = '';
-    return waiting === '' || sink.writableEnded || sink.destroyed || sink.write(waiting, 'latin1');
+    return waiting === '' || this.isClosed || sink.write(waiting, 'latin1');
   };
+
+  private get isClosed(): boolean {
+    return this.sink.writableEnded || this.sink.destroyed;
+  }
 }

@@ -1,9 +1,10 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { MoorageError, messageOf } from '../errors.js';
-import { type Bytes, decodeJson, encodeJson } from '../message/bytes.js';
+import { encodeJson } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
 import { parseOutline } from '../message/outline.js';
 import { readMessage } from '../message/read.js';
+import { decodeWire, type Wire } from '../message/rope.js';
 import type { Consumer } from '../session/consumer.js';
 import type { Session } from '../session/session.js';
 
@@ -51,8 +52,8 @@ export class SessionTransport implements PoolTransport, Consumer {
     this.session?.end('client');
   }
 
-  write(bytes: Bytes): boolean {
-    this.later(() => this.onmessage?.(decodeJson(bytes) as JSONRPCMessage));
+  write(bytes: Wire): boolean {
+    this.later(() => this.onmessage?.(decodeWire(bytes) as JSONRPCMessage));
     return true;
   }
 

@@ -1,4 +1,4 @@
-import { isUtf8, transcode } from 'node:buffer';
+import { isAscii as isAsciiBuffer, isUtf8, transcode } from 'node:buffer';
 
 declare const oneCharPerByte: unique symbol;
 
@@ -22,8 +22,11 @@ export function toBytes(text: string): Bytes {
 const TRANSCODED_BYTES = 4096;
 
 export function toText(bytes: Bytes): string {
-  if (isAscii(bytes)) return bytes;
-  const buffer = Buffer.from(bytes, 'latin1');
+  return isAscii(bytes) ? bytes : textOf(Buffer.from(bytes, 'latin1'));
+}
+
+export function textOf(buffer: Buffer): string {
+  if (isAsciiBuffer(buffer)) return buffer.toString('latin1');
   if (buffer.length < TRANSCODED_BYTES || !isUtf8(buffer)) return buffer.toString();
   return transcode(buffer, 'utf8', 'utf16le').toString('utf16le');
 }

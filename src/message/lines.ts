@@ -1,23 +1,25 @@
 import { type Bytes, bytesOf } from './bytes.js';
+import { END_BYTES, joined, Rope } from './rope.js';
 
 export interface LineListener {
   /** One line that is not empty, without its line end. */
   line(bytes: Bytes): void;
+  /** Takes a long line, in place of `line`. */
+  longLine?(rope: Rope): void;
   /** A line past the limit. Only its two ends were kept. */
   oversized(head: Bytes, tail: Bytes): void;
 }
 
-const NO_BUFFER: Buffer = Buffer.alloc(0);
 const LINE_FEED = 0x0a;
-const KEPT_END_BYTES = 128;
+const LONG_BYTES = 64 * 1024;
+/** Smaller pieces are joined, so that a line which trickles in takes little more memory than its bytes. */
+const PIECE_BYTES = 4096;
 
-/** Splits a byte stream into lines, holding at most `maxBytes` of an unfinished one. */
+/** Splits a byte stream into lines, holding at most `maxBytes` of an unfinished one. It keeps the chunks that it is given. */
 export class LineSplitter {
-  /** The start of an unfinished line. Joined as strings, its pieces would each be copied again by the collector. */
-  private partial = NO_BUFFER;
+  /** The start of an unfinished line. */
+  private pieces: Buffer[] = [];
   private size = 0;
-  /** The memory of the last long line, while the collector has no other use for it. */
-  private spare: WeakRef<Buffer> | undefined;
   /** Set while the rest of an oversized line is being skipped. */
   private oversizedHead: Bytes | undefined;
 
@@ -43,32 +45,31 @@ export class LineSplitter {
   }
 
   private append(piece: Buffer): void {
-    if (this.size + piece.length > this.partial.length) this.grow(this.size + piece.length);
-    this.size += piece.copy(this.partial, this.size);
-    if (this.oversizedHead === undefined) {
-      if (this.size <= this.maxBytes) return;
-      this.oversizedHead = bytesOf(this.partial, 0, Math.min(this.size, KEPT_END_BYTES));
-    }
-    this.partial = Buffer.from(this.partial.subarray(Math.max(0, this.size - KEPT_END_BYTES), this.size));
-    this.size = this.partial.length;
-  }
-
-  private grow(needed: number): void {
-    const spare = this.spare?.deref();
-    const larger = spare && spare.length >= needed ? spare : Buffer.allocUnsafe(2 * needed);
-    this.partial.copy(larger, 0, 0, this.size);
-    this.partial = larger;
+    const { pieces } = this;
+    const isSmall = (pieces.at(-1)?.length ?? Infinity) + piece.length <= PIECE_BYTES;
+    pieces.push(isSmall ? Buffer.concat([pieces.pop() as Buffer, piece]) : piece);
+    this.size += piece.length;
+    if (this.size <= this.maxBytes) return;
+    this.oversizedHead ??= bytesOf(Buffer.concat(pieces, Math.min(this.size, END_BYTES)));
+    // Any two neighbours hold more than an end.
+    this.pieces = [Buffer.concat(pieces.slice(-2)).subarray(-END_BYTES)];
   }
 
   private finishLine(): void {
-    const { partial, oversizedHead } = this;
-    const line = bytesOf(partial, 0, this.size);
-    this.spare = new WeakRef(partial);
-    this.partial = NO_BUFFER;
+    const { pieces, size, oversizedHead, listener } = this;
+    this.pieces = [];
     this.size = 0;
     this.oversizedHead = undefined;
-    if (oversizedHead === undefined) this.emit(line);
-    else this.listener.oversized(oversizedHead, withoutReturn(line));
+    if (oversizedHead !== undefined) {
+      listener.oversized(oversizedHead, withoutReturn(bytesOf(Buffer.concat(pieces))));
+    } else if (size < LONG_BYTES) {
+      this.emit(bytesOf(Buffer.concat(pieces, size)));
+    } else {
+      const whole = Rope.of(pieces, size);
+      const rope = whole.withEnds(whole.head, withoutReturn(whole.tail));
+      if (listener.longLine) listener.longLine(rope);
+      else listener.line(joined(rope));
+    }
   }
 
   private emit(bytes: Bytes): void {

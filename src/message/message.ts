@@ -1,5 +1,6 @@
 import { type Bytes, decodeJson, NO_BYTES } from './bytes.js';
 import { type JsonObject, objectIn } from './json.js';
+import { decodeWire, joined, type Wire } from './rope.js';
 import { type Span, splice } from './scan.js';
 
 export type MessageKind = 'request' | 'notification' | 'result' | 'error';
@@ -21,13 +22,24 @@ export class Message {
     readonly kind: MessageKind,
     /** Empty for a response. */
     readonly method: string,
-    readonly bytes: Bytes,
+    private content: Wire,
     private readonly idSpan: Span | undefined,
     private readonly tokenSpan: Span | undefined,
     private parsed: JsonObject | undefined,
     /** Known from the message that this one was made of. */
     private readonly parsedParams?: unknown,
   ) {}
+
+  /** For passing the message on, or measuring it. */
+  get wire(): Wire {
+    return this.content;
+  }
+
+  /** For looking into the message. A long result is joined on first use. */
+  get bytes(): Bytes {
+    this.content = joined(this.content);
+    return this.content;
+  }
 
   get isResponse(): boolean {
     return this.kind === 'result' || this.kind === 'error';
@@ -45,7 +57,7 @@ export class Message {
 
   /** The parsed message, for reading only. A response is parsed on first use, and may throw then. */
   get json(): Readonly<JsonObject> {
-    this.parsed ??= decodeJson(this.bytes) as JsonObject;
+    this.parsed ??= decodeWire(this.content) as JsonObject;
     return this.parsed;
   }
 
@@ -75,12 +87,13 @@ export class Message {
     if (!span) return this;
     const idSpan = moved(this.idSpan, span, value.length);
     const tokenSpan = moved(this.tokenSpan, span, value.length);
-    const bytes = splice(this.bytes, span, value);
-    return new Message(this.kind, this.method, bytes, idSpan, tokenSpan, undefined, params);
+    const { content } = this;
+    const wire = typeof content === 'string' ? splice(content, span, value) : content.splice(span, value);
+    return new Message(this.kind, this.method, wire, idSpan, tokenSpan, undefined, params);
   }
 
   private read(span: Span | undefined): Bytes {
-    return span ? (this.bytes.slice(span.start, span.end) as Bytes) : NO_BYTES;
+    return span ? (this.content.slice(span.start, span.end) as Bytes) : NO_BYTES;
   }
 }
 

@@ -4,6 +4,7 @@ import { type Envelope, readEnvelope } from './envelope.js';
 import { type JsonObject, objectIn } from './json.js';
 import { Message, type MessageKind } from './message.js';
 import { progressTokenSpan } from './progress.js';
+import { END_BYTES, type Rope } from './rope.js';
 import { INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR } from './rpc-codes.js';
 import { elementsAt, isArrayAt, isObjectAt, type Span, skipSpace, skipValue, TooDeepError } from './scan.js';
 
@@ -138,6 +139,22 @@ export function readFromServer(bytes: Bytes, parse?: Parse): Message | Message[]
   return readMessages(bytes, false, parse);
 }
 
+/** A long line as a result, if its ends show that it is one and it can be passed on as it is. */
+export function readLongResult(rope: Rope): Message | undefined {
+  const { head, tail, length } = rope;
+  const id = resultIdSpan((head + tail) as Bytes);
+  if (!id || rope.includes('\r')) return undefined;
+  const shift = id.start < head.length ? 0 : length - head.length - tail.length;
+  return new Message(
+    'result',
+    '',
+    rope,
+    { start: id.start + shift, end: id.end + shift },
+    undefined,
+    undefined,
+  );
+}
+
 const LEADING_RESPONSE_ID =
   /^\{(?:"jsonrpc": ?"2\.0", ?)?"id": ?(\d+), ?(?:"jsonrpc": ?"2\.0", ?)?"(?:result|error)"/;
 const TRAILING_RESPONSE_ID = /, ?"id": ?(\d+)(?:, ?"jsonrpc": ?"2\.0")?\}\s*$/;
@@ -150,7 +167,6 @@ export function responseIdFromEnds(head: Bytes, tail: Bytes): number | undefined
 }
 
 const BARE_RESPONSE_ID = /^\{"jsonrpc": ?"2\.0", ?"id": ?(\d+)\}$/;
-const END_BYTES = 128;
 
 /** The id that a line which is no valid message was meant to answer, if it shows that. */
 export function idOfBrokenResponse(line: Bytes): number | undefined {

@@ -144,7 +144,7 @@ const modernRelay: Rule = {
   kind: 'call',
   after(call, board, response) {
     const { extensions } = objectIn(metaOf(call.request)[META.capabilities]);
-    if (!objectIn(extensions)[TASKS_EXTENSION] || !response.bytes.includes('"taskId"')) return undefined;
+    if (!objectIn(extensions)[TASKS_EXTENSION] || !response.wire.includes('"taskId"')) return undefined;
     const state = response.result;
     if (state.resultType === 'task' && typeof state.taskId === 'string') {
       new Task(call.route, state.taskId, board.connection).begin(state, call.upstreamId, NO_BYTES);

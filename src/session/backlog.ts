@@ -1,5 +1,7 @@
 import type { Settings } from '../config/types.js';
+import { List, type ListEntry } from '../list.js';
 import type { Bytes } from '../message/bytes.js';
+import type { Wire } from '../message/rope.js';
 import type { Usage } from '../routing/usage.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Topic } from './consumer.js';
@@ -12,18 +14,22 @@ export interface QueuedEvent {
   /** `stand-in` is the error left where a response was dropped. Nothing follows a `terminal`, and it always stays. */
   kind: 'notification' | 'notice' | 'question' | 'response' | 'stand-in' | 'terminal';
   readonly topic: Topic | undefined;
-  bytes: Bytes;
+  bytes: Wire;
   /** For a response, the id of its request. */
   readonly requestId: Bytes | undefined;
   /** For a question: called if the client will never see it. */
   readonly onLost: (() => void) | undefined;
   shelf: Shelf | undefined;
+  onShelf: ListEntry<QueuedEvent> | undefined;
+  /** Its place among its stream's written events, or its unwritten ones. */
+  inStream: ListEntry<QueuedEvent> | undefined;
+  isWritten: boolean;
   writtenAt: number;
 }
 
 /** Events in the order they were added, and their size. */
 class Shelf {
-  readonly events = new Set<QueuedEvent>();
+  readonly events = new List<QueuedEvent>();
   bytes = 0;
 }
 
@@ -96,16 +102,10 @@ export class Backlog {
   enforce(): void {
     const { newest } = this;
     this.pace();
-    if (!this.exceeds(this.count, this.bytes)) return;
-    for (const event of this.written.events) {
-      if (!this.exceeds(this.count, this.bytes)) return;
-      if (event !== newest) event.stream.evict(event);
-    }
-    for (const shelf of [this.notifications, this.essentials]) {
-      for (const event of shelf.events) {
-        if (!this.exceeds(this.unreadCount, this.unreadBytes)) return;
-        if (event !== newest && event.kind !== 'terminal') event.stream.drop(event);
-      }
+    while (this.exceeds(this.count, this.bytes)) {
+      const written = this.written.events.find((event) => event !== newest);
+      if (written) written.stream.evict(written);
+      else if (!this.dropUnread(newest)) return;
     }
   }
 
@@ -123,6 +123,15 @@ export class Backlog {
     return this.notifications.bytes + this.essentials.bytes;
   }
 
+  /** False if the unread events are within the caps, or none of them may go. */
+  private dropUnread(spared: QueuedEvent | undefined): boolean {
+    if (!this.exceeds(this.unreadCount, this.unreadBytes)) return false;
+    const mayGo = (event: QueuedEvent): boolean => event !== spared && event.kind !== 'terminal';
+    const event = this.notifications.events.find(mayGo) ?? this.essentials.events.find(mayGo);
+    event?.stream.drop(event);
+    return event !== undefined;
+  }
+
   private exceeds(count: number, bytes: number): boolean {
     const { maxQueuedEvents, maxQueuedBytes } = this.limits();
     return count > maxQueuedEvents || bytes > Math.min(maxQueuedBytes, this.usage?.backlogShare ?? Infinity);
@@ -130,15 +139,13 @@ export class Backlog {
 
   private shelve(event: QueuedEvent, shelf: Shelf | undefined): void {
     if (event.shelf) {
-      event.shelf.events.delete(event);
+      event.shelf.events.remove(event.onShelf);
       event.shelf.bytes -= event.bytes.length;
     }
     if (!event.shelf !== !shelf) this.usage?.addBytes(shelf ? event.bytes.length : -event.bytes.length);
     event.shelf = shelf;
-    if (shelf) {
-      shelf.events.add(event);
-      shelf.bytes += event.bytes.length;
-    }
+    event.onShelf = shelf?.events.add(event);
+    if (shelf) shelf.bytes += event.bytes.length;
   }
 
   private pace(): void {
@@ -163,7 +170,8 @@ export class Backlog {
     const { detachGrace } = this.limits();
     const now = performance.now();
     this.agingTimer = undefined;
-    for (const event of this.written.events) {
+    const { events } = this.written;
+    for (let event = events.first; event; event = events.first) {
       const left = event.writtenAt + detachGrace - now;
       if (left > 0) {
         this.agingTimer = housekeepingTimer(Math.max(left, detachGrace / 4), () => this.age());

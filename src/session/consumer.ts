@@ -1,4 +1,4 @@
-import type { Bytes } from '../message/bytes.js';
+import type { Wire } from '../message/rope.js';
 import type { LimitError } from '../routing/usage.js';
 
 /** What an event is, if it is no JSON-RPC message. Only a browser session has these. */
@@ -12,7 +12,7 @@ export interface Consumer {
    * Takes one message. Empty bytes only mark a position. Returns false when it is backed up, and then
    * calls `drained` on its attachment once it can take more.
    */
-  write(bytes: Bytes, eventId: string | undefined, topic?: Topic): boolean;
+  write(bytes: Wire, eventId: string | undefined, topic?: Topic): boolean;
   /** Takes the notice of a gap, in place of a log message. */
   missed?(count: number, notice: string): void;
   /** The stream is finished, or has another consumer now. */
@@ -31,7 +31,7 @@ export interface Responder extends Consumer {
   /** Whether it can take anything besides the responses. */
   readonly canStream: boolean;
   /** Takes all the responses at once, in place of `write` and `end`. */
-  reply(responses: readonly Bytes[]): void;
+  reply(responses: readonly Wire[]): void;
   /** The response that follows says that a limit turned its request away. */
   limited?(error: LimitError): void;
 }

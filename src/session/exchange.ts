@@ -1,6 +1,7 @@
 import { MoorageError } from '../errors.js';
 import { failure } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
+import type { Wire } from '../message/rope.js';
 import type { LimitError } from '../routing/usage.js';
 import type { Attachment, Responder } from './consumer.js';
 import type { Departure } from './presence.js';
@@ -17,7 +18,7 @@ const BATCH_TOO_LARGE = failure(
 /** Where the messages that belong to a request go. */
 export interface Destination {
   /** Empty bytes settle a cancelled request. */
-  respond(requestId: Bytes, bytes: Bytes): void;
+  respond(requestId: Bytes, bytes: Wire): void;
   limited?(error: LimitError): void;
   /** The stream for anything besides the response. */
   stream(): Stream;
@@ -39,7 +40,7 @@ export class Exchange implements Destination, Attachment {
   private attachment: Attachment | undefined;
   /** True until the responder has been replied to, handed to a stream, or lost. */
   private waiting = true;
-  private readonly responses: Bytes[] = [];
+  private readonly responses: Wire[] = [];
   private readonly answered: Bytes[] = [];
 
   constructor(
@@ -54,7 +55,7 @@ export class Exchange implements Destination, Attachment {
     host.attached();
   }
 
-  respond(requestId: Bytes, bytes: Bytes): void {
+  respond(requestId: Bytes, bytes: Wire): void {
     const fits = this.requestIds.length === 1 || bytes.length <= this.room;
     if (!fits) this.stream();
     if (this.own) {
@@ -82,7 +83,7 @@ export class Exchange implements Destination, Attachment {
       this.own = stream;
       this.attachment = stream.attach(this.responder, this.departure);
       this.host.detached(this.departure);
-      for (const [index, id] of this.answered.entries()) stream.respond(id, this.responses[index] as Bytes);
+      for (const [index, id] of this.answered.entries()) stream.respond(id, this.responses[index] as Wire);
       this.responses.length = 0;
     }
     return this.own ?? this.host.main;

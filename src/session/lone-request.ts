@@ -76,7 +76,7 @@ export class LoneRequest implements Caller, Attachment, OutboxListener {
 
   private deliver(response: Message): void {
     this.uncount();
-    if (this.own) this.own.respond(this.id, response.withId(this.id).bytes);
+    if (this.own) this.own.respond(this.id, response.withId(this.id).wire);
     else this.responder.replyWith(response.withId(this.id));
   }
 

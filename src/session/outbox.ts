@@ -1,4 +1,5 @@
 import type { Bytes } from '../message/bytes.js';
+import type { Wire } from '../message/rope.js';
 import type { Usage } from '../routing/usage.js';
 import { Backlog, type BacklogLimits } from './backlog.js';
 import type { Attachment, Consumer } from './consumer.js';
@@ -79,7 +80,7 @@ export class Outbox implements StreamHost, ExchangeHost, Destination {
     return stream;
   }
 
-  respond(requestId: Bytes, bytes: Bytes): void {
+  respond(requestId: Bytes, bytes: Wire): void {
     if (bytes) this.main.respond(requestId, bytes);
   }
 

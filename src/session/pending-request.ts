@@ -3,6 +3,7 @@ import type { List, ListEntry } from '../list.js';
 import { failure } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
 import type { Message } from '../message/message.js';
+import type { Wire } from '../message/rope.js';
 import type { Caller, Cancellable, Channel, Question } from '../routing/channel.js';
 import { LimitError, type Usage } from '../routing/usage.js';
 import type { Destination } from './exchange.js';
@@ -51,10 +52,10 @@ export class PendingRequest implements Caller {
 
   answer(response: Message): void {
     if (this.setup && response.kind === 'result') this.host.setUp(this.setup);
-    const { bytes } = response.withId(this.id);
+    const { wire } = response.withId(this.id);
     const { unsaved } = this.host;
-    if (unsaved) void unsaved.then(() => this.settle(bytes));
-    else this.settle(bytes);
+    if (unsaved) void unsaved.then(() => this.settle(wire));
+    else this.settle(wire);
     if (this.isHandshake && response.kind === 'error') this.host.handshakeFailed(response);
   }
 
@@ -84,7 +85,7 @@ export class PendingRequest implements Caller {
     this.settle(failure(new MoorageError('SESSION_ENDED', reason, { outcome })).withId(this.id).bytes);
   }
 
-  private settle(bytes: Bytes): void {
+  private settle(bytes: Wire): void {
     if (!this.host.pending.remove(this.entry)) return;
     this.host.usage?.addCalls(-1, -this.size);
     this.destination.respond(this.id, bytes);

@@ -1,6 +1,8 @@
 import { MoorageError } from '../errors.js';
+import { List } from '../list.js';
 import { failure, gapNotice, warning } from '../message/build.js';
 import { type Bytes, NO_BYTES } from '../message/bytes.js';
+import type { Wire } from '../message/rope.js';
 import { housekeepingTimer, type Timer } from '../time.js';
 import type { Backlog, QueuedEvent } from './backlog.js';
 import type { Attachment, Consumer, Topic } from './consumer.js';
@@ -36,8 +38,8 @@ export class Stream {
   private consumer: Consumer | undefined;
   private flow: 'open' | 'backed-up' | 'stalled' = 'open';
   private stallTimer: Timer;
-  private readonly unwritten = new Set<QueuedEvent>();
-  private readonly written = new Set<QueuedEvent>();
+  private readonly unwritten = new List<QueuedEvent>();
+  private readonly written = new List<QueuedEvent>();
   private forgotten: Forgotten | undefined;
   private seq = 0;
   /** The id of the last event written, or of the place before the first. */
@@ -74,7 +76,7 @@ export class Stream {
     this.push('notification', bytes, undefined, undefined);
   }
 
-  ask(bytes: Bytes, onLost: () => void): void {
+  ask(bytes: Wire, onLost: () => void): void {
     this.push('question', bytes, undefined, onLost);
   }
 
@@ -83,7 +85,7 @@ export class Stream {
   }
 
   /** Empty bytes settle a cancelled request, which gets no response. */
-  respond(requestId: Bytes, bytes: Bytes, kind: 'response' | 'stand-in' = 'response'): void {
+  respond(requestId: Bytes, bytes: Wire, kind: 'response' | 'stand-in' = 'response'): void {
     this.owed?.splice(this.owed.indexOf(requestId), 1);
     this.push(kind, bytes, requestId, undefined);
   }
@@ -203,7 +205,7 @@ export class Stream {
 
   private push(
     kind: QueuedEvent['kind'],
-    bytes: Bytes,
+    bytes: Wire,
     requestId: Bytes | undefined,
     onLost: QueuedEvent['onLost'],
     topic?: Topic,
@@ -222,6 +224,9 @@ export class Stream {
       requestId,
       onLost,
       shelf: undefined,
+      onShelf: undefined,
+      inStream: undefined,
+      isWritten: false,
       writtenAt: 0,
     };
     this.host.backlog.newest = event;
@@ -230,7 +235,8 @@ export class Stream {
   }
 
   private queue(event: QueuedEvent): void {
-    this.unwritten.add(event);
+    event.isWritten = false;
+    event.inStream = this.unwritten.add(event);
     this.host.backlog.hold(event, this.consumer !== undefined && this.flow !== 'stalled');
   }
 
@@ -238,10 +244,8 @@ export class Stream {
     const { consumer, host } = this;
     if (consumer && this.flow === 'open') {
       if (this.missed > 0) this.reportGap(consumer);
-      for (const event of this.unwritten) {
-        if (this.consumer !== consumer || this.flow !== 'open') break;
-        this.write(consumer, event);
-      }
+      while (this.unwritten.first && this.consumer === consumer && this.flow === 'open')
+        this.write(consumer, this.unwritten.first);
       if (this.consumer === consumer && this.isFinished)
         this.dismiss(this.hasTerminal ? 'dropped' : this.onFinish);
     }
@@ -258,10 +262,11 @@ export class Stream {
   }
 
   private write(consumer: Consumer, event: QueuedEvent): void {
-    this.unwritten.delete(event);
+    this.unwritten.remove(event.inStream);
     // A request stream's stand-ins can be made again from an event id, so they push out no real event.
     if (consumer.resumable && !(event.kind === 'stand-in' && this.owed)) {
-      this.written.add(event);
+      event.isWritten = true;
+      event.inStream = this.written.add(event);
       this.host.backlog.keepForReplay(event);
     } else {
       this.host.backlog.free(event);
@@ -294,15 +299,14 @@ export class Stream {
   private release(how: Departure): void {
     this.consumer = undefined;
     this.setFlow('open');
-    for (const event of this.unwritten) if (event.kind === 'stand-in' && this.owed) this.remove(event);
+    for (const event of [...this.unwritten]) if (event.kind === 'stand-in' && this.owed) this.remove(event);
     this.host.backlog.enforce();
     this.host.detached(how);
     this.checkSpent();
   }
 
   private remove(event: QueuedEvent): void {
-    this.unwritten.delete(event);
-    this.written.delete(event);
+    (event.isWritten ? this.written : this.unwritten).remove(event.inStream);
     this.host.backlog.free(event);
   }
 

@@ -3,7 +3,8 @@ import { type Exit, MoorageError, messageOf, ServerExitError } from '../errors.j
 import { type Bytes, toText } from '../message/bytes.js';
 import { type LineListener, LineSplitter } from '../message/lines.js';
 import type { Message } from '../message/message.js';
-import { idOfBrokenResponse, readFromServer, responseIdFromEnds } from '../message/read.js';
+import { idOfBrokenResponse, readFromServer, readLongResult, responseIdFromEnds } from '../message/read.js';
+import { joined, type Rope } from '../message/rope.js';
 import type { Link, LinkListener } from './link.js';
 import { ServerProcess } from './process/server-process.js';
 import type { Secrets } from './secrets.js';
@@ -99,6 +100,12 @@ export class StdioLink implements Link, LineListener {
     }
     if (Array.isArray(read)) for (const message of read) this.listener.message(message);
     else this.listener.message(read);
+  }
+
+  longLine(rope: Rope): void {
+    const result = readLongResult(rope);
+    if (result) this.listener.message(result);
+    else this.line(joined(rope));
   }
 
   oversized(head: Bytes, tail: Bytes): void {

@@ -1,5 +1,6 @@
 import type { AuthChallenge, LogLine, StreamEvent } from '../../browser/wire.js';
-import { type Bytes, encodeJson } from '../../message/bytes.js';
+import { encodeJson } from '../../message/bytes.js';
+import { framed, type Wire } from '../../message/rope.js';
 import type { BrowserSession } from '../../session/browser-session.js';
 import type { Attachment, Consumer, Topic } from '../../session/consumer.js';
 import type { OpenResponses } from '../http/open-responses.js';
@@ -18,7 +19,7 @@ class Seat implements Consumer {
     private readonly challenge: AuthChallenge | undefined,
   ) {}
 
-  write(bytes: Bytes, eventId: string | undefined, topic?: Topic): boolean {
+  write(bytes: Wire, eventId: string | undefined, topic?: Topic): boolean {
     const { stream, session, challenge } = this;
     if (topic === 'transport_error') this.hasSeenTerminal = true;
     if (bytes) return stream.write(session.id, topic ?? 'message', bytes, eventId);
@@ -74,14 +75,14 @@ export class EventStream implements Attachment {
     if (this.seats.size === 0) this.responder.end();
   }
 
-  write(sessionId: string, type: StreamEvent['type'], data: string, eventId: string | undefined): boolean {
+  write(sessionId: string, type: StreamEvent['type'], data: Wire, eventId: string | undefined): boolean {
     const id = eventId === undefined ? '' : `id: ${eventId}\n`;
     if (!this.isShared && (type === 'attached' || type === 'auth_settled'))
       return this.responder.writeEvent(`${id}\n`);
     // A result is passed on unread. With Moorage's own keys last, a malformed one cannot override them.
     const session = this.isShared ? `,"sessionId":"${sessionId}"` : '';
     return this.responder.writeEvent(
-      `${id}event: ${type}\ndata: {"data":${data},"type":"${type}"${session}}\n\n`,
+      framed(`${id}event: ${type}\ndata: {"data":`, data, `,"type":"${type}"${session}}\n\n`),
     );
   }
 

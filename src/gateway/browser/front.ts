@@ -212,7 +212,7 @@ export class BrowserFront {
     for (const [id, lastEventId] of cursors) {
       const session = this.find(caller, id);
       if (!session || !stream.seat(session, lastEventId, this.logins.challengeOf(session)))
-        stream.write(id, 'unknown_session', '{}', undefined);
+        stream.write(id, 'unknown_session', '{}' as Bytes, undefined);
     }
     stream.ready();
   }

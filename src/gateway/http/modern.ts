@@ -36,7 +36,7 @@ class ModernResponder extends HttpResponder implements LoneResponder {
   replyWith(response: Message, status = 200): void {
     this.replyJson(
       response.kind === 'error' ? (STATUSES.get(rpcErrorOf(response).code) ?? status) : status,
-      response.bytes,
+      response.wire,
     );
   }
 }

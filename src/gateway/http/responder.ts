@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ListEntry } from '../../list.js';
-import { type Bytes, jsonArray } from '../../message/bytes.js';
+import { jsonArray } from '../../message/bytes.js';
+import { framed, joined, type Wire } from '../../message/rope.js';
 import type { LimitError, Usage } from '../../routing/usage.js';
 import type { Attachment, Responder } from '../../session/consumer.js';
 import { RETRY_AFTER_SECONDS, statusOf } from '../limits/admission.js';
@@ -99,7 +100,7 @@ export class HttpResponder implements Responder, Visited {
     this.limit = error;
   }
 
-  reply(responses: readonly Bytes[]): void {
+  reply(responses: readonly Wire[]): void {
     if (responses.length === 0) {
       // Every request was cancelled, and a cancelled request gets no response.
       if (this.canStream) this.res.writeHead(200, STREAM_HEADERS);
@@ -107,30 +108,31 @@ export class HttpResponder implements Responder, Visited {
       this.end();
       return;
     }
-    this.replyJson(200, this.style.isBatch ? jsonArray(responses) : (responses[0] as Bytes));
+    this.replyJson(200, this.style.isBatch ? jsonArray(responses.map(joined)) : (responses[0] as Wire));
   }
 
-  write(bytes: Bytes, eventId: string | undefined): boolean {
+  write(bytes: Wire, eventId: string | undefined): boolean {
     const id = eventId === undefined || !this.resumable ? '' : `id: ${eventId}\n`;
-    if (bytes) return this.writeEvent(`${id}event: message\ndata: ${bytes}\n\n`);
+    if (bytes) return this.writeEvent(framed(`${id}event: message\ndata: `, bytes, '\n\n'));
     const takesEmptyEvents = (this.style.session?.protocolVersion ?? '') >= FIRST_VERSION_WITH_EMPTY_EVENTS;
     return this.writeEvent(takesEmptyEvents ? `${id}data: \n\n` : ':\n\n');
   }
 
   /** `event` is whole, and in latin1. False if the stream is backed up. */
-  writeEvent(event: string): boolean {
+  writeEvent(event: Wire | string): boolean {
     if (this.state === 'ended') return true;
     this.events ??= this.beginStream();
     this.quiet = false;
     return this.events.write(event);
   }
 
-  end(body?: Bytes): void {
+  end(body?: Wire): void {
     if (this.state === 'ended') return;
     const { res } = this;
     this.state = 'ended';
     this.events?.flush();
-    res.end(body, 'latin1');
+    if (typeof body === 'object') body.writeTo(res);
+    res.end(typeof body === 'string' ? body : undefined, 'latin1');
     this.unreadBytes = res.writableLength;
     if (this.unreadBytes > 0) this.style.usage?.addBytes(this.unreadBytes);
     if (res.socket?.writableLength) res.setTimeout(UNREAD_LIMIT_MS, () => res.destroy());
@@ -153,7 +155,7 @@ export class HttpResponder implements Responder, Visited {
     this.end();
   }
 
-  protected replyJson(status: number, body: Bytes): void {
+  protected replyJson(status: number, body: Wire): void {
     const { limit } = this;
     if (limit) this.res.setHeader('Retry-After', RETRY_AFTER_SECONDS);
     this.res.writeHead(limit ? statusOf(limit) : status, [

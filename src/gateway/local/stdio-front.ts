@@ -8,6 +8,7 @@ import { type LineListener, LineSplitter } from '../../message/lines.js';
 import type { Message } from '../../message/message.js';
 import { parseOutline } from '../../message/outline.js';
 import { InvalidMessage, readMessages } from '../../message/read.js';
+import { framed, joined, type Wire } from '../../message/rope.js';
 import { PARSE_ERROR } from '../../message/rpc-codes.js';
 import type { Consumer, Responder } from '../../session/consumer.js';
 import type { Core } from '../../session/core.js';
@@ -77,7 +78,7 @@ export class StdioFront implements LineListener, Consumer, Member {
   }
 
   /** The memo goes first, so that what the client has been granted outlasts this daemon. */
-  write(bytes: Bytes): boolean {
+  write(bytes: Wire): boolean {
     if (this.memo !== this.sentMemo) this.sendMemo();
     return this.put(bytes);
   }
@@ -119,8 +120,8 @@ export class StdioFront implements LineListener, Consumer, Member {
     if (!this.put(bytes)) this.holdInput();
   }
 
-  private put(bytes: Bytes): boolean {
-    return !bytes || !this.socket.writable || this.output.write(`${bytes}\n`);
+  private put(bytes: Wire): boolean {
+    return !bytes || !this.socket.writable || this.output.write(framed('', bytes, '\n'));
   }
 
   /** Takes no more from the client until it has read what is waiting. */
@@ -191,7 +192,7 @@ export class StdioFront implements LineListener, Consumer, Member {
       canStream: false,
       write: (bytes) => this.write(bytes),
       end: () => {},
-      reply: (responses) => responses.length > 0 && this.reply(jsonArray(responses)),
+      reply: (responses) => responses.length > 0 && this.reply(jsonArray(responses.map(joined))),
     };
   }
 

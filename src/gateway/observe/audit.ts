@@ -65,7 +65,7 @@ export class AuditLog implements SinkOwner {
         code: call.code ?? rpcCodeOf(call),
         durationMs: Math.round(call.duration * 1000) / 1000,
         requestBytes: request.bytes.length,
-        responseBytes: response?.bytes.length ?? 0,
+        responseBytes: response?.wire.length ?? 0,
         traceId: TRACE_ID.exec(metaText(call, 'traceparent') ?? '')?.[1],
       }),
     );

@@ -1,7 +1,7 @@
 import { copyOf } from '../../copy.js';
 // What metrics, spans and audit lines say of a call. None of it is payload, and all of it is bounded.
 
-import type { CallEvent } from '../../events.js';
+import type { CallEvent, ObservedResponse } from '../../events.js';
 import type { Bytes } from '../../message/bytes.js';
 import { valueAt } from '../../message/edit.js';
 import { LISTS, metaOf } from '../../message/era.js';
@@ -48,17 +48,19 @@ function peek(bytes: string, path: readonly string[]): string {
   }
 }
 
-function isToolError(bytes: string): boolean {
+function isToolError(response: ObservedResponse): boolean {
+  const { wire } = response;
+  const { length } = wire;
   const mayBe =
-    bytes.length <= 2 * END_BYTES
-      ? IS_ERROR.test(bytes)
-      : IS_ERROR.test(bytes.slice(-END_BYTES)) || IS_ERROR.test(bytes.slice(0, END_BYTES));
-  return mayBe && peek(bytes, ['result', 'isError']) === 'true';
+    length <= 2 * END_BYTES
+      ? IS_ERROR.test(response.bytes)
+      : IS_ERROR.test(wire.slice(length - END_BYTES, length)) || IS_ERROR.test(wire.slice(0, END_BYTES));
+  return mayBe && peek(response.bytes, ['result', 'isError']) === 'true';
 }
 
 export function outcomeOf({ outcome, request, response }: CallEvent): Outcome {
   const isToolResult = outcome === 'ok' && request.method === 'tools/call';
-  return isToolResult && response && isToolError(response.bytes) ? 'tool_error' : outcome;
+  return isToolResult && response && isToolError(response) ? 'tool_error' : outcome;
 }
 
 /** The JSON-RPC code of an error response. */

@@ -85,7 +85,7 @@ export class Traffic {
       code: event.code ?? rpcCodeOf(event),
       durationMs: duration,
       requestBytes: request.bytes.length,
-      responseBytes: response?.bytes.length ?? 0,
+      responseBytes: response?.wire.length ?? 0,
     };
     const payloads = this.isCapturing ? payloadsIn(event) : undefined;
     this.all.add(call, payloads);

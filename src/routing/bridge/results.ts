@@ -43,7 +43,7 @@ export function forLegacyClient(request: Message, response: Message, wrapped: Se
   }
   if (method === 'tools/list')
     return mapList(response, 'tools', (tool, parsed) => withObjectOutput(tool, parsed, wrapped));
-  if (method !== 'tools/call' || !response.bytes.includes('"structuredContent"')) return response;
+  if (method !== 'tools/call' || !response.wire.includes('"structuredContent"')) return response;
   const content = rawAt(response, ['result', 'structuredContent']);
   if (!content || (content.startsWith('{') && !wrapped.has(request.params.name))) return response;
   return withResult(response, [], { structuredContent: `{"result":${content}}` as Bytes });

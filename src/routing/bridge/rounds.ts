@@ -56,7 +56,7 @@ export class Rounds implements Receiver {
   answer(response: Message): void {
     const needsInput =
       mayNeedInput(this.request.method) &&
-      response.bytes.includes('input_required') &&
+      response.wire.includes('input_required') &&
       response.result.resultType === 'input_required';
     if (needsInput) this.gather(response);
     else this.finish(rewritten(response, () => this.host.adapt(this.request, response)));
