@@ -22,13 +22,14 @@ function unknownTool(name: unknown): Message {
 /** Applies `allows` to calls as well as lists. A hidden tool looks like no tool. */
 export function filterTools(
   allows: ToolTest,
+  recognize: (list: Message) => Message,
   message: Message,
   caller: Caller,
   send: (caller: Caller) => Cancellable,
 ): Cancellable {
   const passes = ({ name }: { readonly name?: unknown }): boolean => typeof name === 'string' && allows(name);
   if (message.method === 'tools/list') {
-    return send(mapAnswer(caller, (response) => filterList(response, 'tools', passes)));
+    return send(mapAnswer(caller, (response) => filterList(recognize(response), 'tools', passes)));
   }
   if (message.method !== 'tools/call' || passes(message.params)) return send(caller);
   return settle(caller, unknownTool(message.params.name));

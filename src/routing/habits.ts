@@ -1,4 +1,5 @@
 import type { Client } from './endpoint.js';
+import { LatestPages } from './latest-pages.js';
 import { Renaming } from './merge/renaming.js';
 import { HeaderCheck } from './modern/header-check.js';
 import type { Server } from './server.js';
@@ -13,6 +14,7 @@ export class Habits {
   /** Whether it has sent a question other than for roots on a shared connection. */
   asksQuestions = false;
   asksForRoots = false;
+  readonly latestPages = new LatestPages();
   readonly renaming = new Renaming();
   /** It has answered `server/discover`, however slowly, so silence from it means a slow start. */
   answersProbes = false;

@@ -145,7 +145,10 @@ export class Route implements Omit<Channel, 'resume'>, Claim<Switchboard> {
   request(message: Message, caller: Caller, pinned?: ServerConnection): Cancellable {
     const { allowsTool } = this.server;
     if (!allowsTool) return this.dispatch(message, caller, pinned);
-    return filterTools(allowsTool, message, caller, (filtered) => this.dispatch(message, filtered, pinned));
+    const recognize = (list: Message): Message => this.server.habits.latestPages.recognize('all tools', list);
+    return filterTools(allowsTool, recognize, message, caller, (filtered) =>
+      this.dispatch(message, filtered, pinned),
+    );
   }
 
   /** Takes a request to the server itself, past the tool filter and the catalog. */

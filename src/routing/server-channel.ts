@@ -106,6 +106,7 @@ export class ServerChannel implements Channel {
     if (!allows) return this.send(message, caller);
     return filterTools(
       (tool) => allows(this.server.name, tool),
+      (list) => this.server.habits.latestPages.recognize('included tools', list),
       message,
       message.method === 'tools/list' ? mapAnswer(caller, privately) : caller,
       (filtered) => this.send(message, filtered),

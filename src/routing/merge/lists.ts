@@ -26,11 +26,11 @@ export async function mergedList(merge: Merge, model: Message, method: string): 
     merge.members(),
     endpoint.patience,
     (member) => {
-      const { renaming } = member.server.habits;
+      const { latestPages } = member.server.habits;
       const send: Send = (page, caller) =>
         member.send(
           page,
-          mapAnswer(caller, (response) => renaming.recognize(key, response)),
+          mapAnswer(caller, (response) => latestPages.recognize(key, response)),
         );
       return member.errands.list(send, first).catch((error) => {
         if (error instanceof ServerError && error.rpcCode === METHOD_NOT_FOUND)

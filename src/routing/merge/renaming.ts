@@ -1,6 +1,5 @@
 import { type Bytes, decodeJson, encodeJson } from '../../message/bytes.js';
 import { jsonObject, membersOf } from '../../message/edit.js';
-import type { Message } from '../../message/message.js';
 import { mergedName } from './names.js';
 
 export const ADDRESS_KEYS: Readonly<Record<string, string>> = {
@@ -30,22 +29,9 @@ function rename(kind: string, prefix: string, entry: Bytes): Renamed[] {
   return [{ bytes: jsonObject(members.set('name', encodeJson(merged))), name, merged, address }];
 }
 
-/**
- * One server's latest list of each kind. Lists are long and seldom change, so one that equals the last, byte for
- * byte, is not parsed or renamed again. The server is still asked each time.
- */
+/** One server's latest list of each kind. One that equals the last is not renamed again. */
 export class Renaming {
-  private readonly pages = new Map<string, Message>();
   private readonly lists = new Map<string, { entries: readonly Bytes[]; renamed: readonly Renamed[] }>();
-
-  /** The last page, with what has been worked out about it, if `response` says the same. */
-  recognize(kind: string, response: Message): Message {
-    const page = response.withId(0);
-    const last = this.pages.get(kind);
-    if (last?.bytes === page.bytes) return last;
-    this.pages.set(kind, page);
-    return page;
-  }
 
   rename(kind: string, prefix: string, entries: readonly Bytes[]): readonly Renamed[] {
     const last = this.lists.get(kind);
