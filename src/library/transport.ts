@@ -1,6 +1,8 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { MoorageError, messageOf } from '../errors.js';
+import { request } from '../message/build.js';
 import { encodeJson } from '../message/bytes.js';
+import { isObject, type JsonObject } from '../message/json.js';
 import type { Message } from '../message/message.js';
 import { parseOutline } from '../message/outline.js';
 import { readMessage } from '../message/read.js';
@@ -18,6 +20,16 @@ export interface PoolTransport {
   onmessage?: (message: any) => void;
   onclose?: () => void;
   onerror?: (error: Error) => void;
+}
+
+/** A request with the four usual keys is known without reading it back from its JSON. */
+function messageFrom(json: JsonObject): Message {
+  const { jsonrpc, id, method, params } = json;
+  const hasId = typeof id === 'string' || Number.isFinite(id);
+  const isRequest = jsonrpc === '2.0' && hasId && typeof method === 'string' && isObject(params);
+  if (isRequest && Object.keys(json).length === 4)
+    return request(method, { ...params }).withId(encodeJson(id));
+  return readMessage(encodeJson(json), true, parseOutline);
 }
 
 /** The in-process front: a session whose consumer is always there and always reading. */
@@ -41,7 +53,7 @@ export class SessionTransport implements PoolTransport, Consumer {
     if (this.session?.state !== 'live') throw new MoorageError('CLOSED', 'This transport is not open');
     let read: Message;
     try {
-      read = readMessage(encodeJson(message), true, parseOutline);
+      read = messageFrom(message as JsonObject);
     } catch (cause) {
       throw new MoorageError('INVALID_ARGUMENT', messageOf(cause), { cause });
     }

@@ -2,10 +2,13 @@
 
 import { type MoorageError, RPC_CODES, type RpcError, ServerError, ServerExitError } from '../errors.js';
 import { type Bytes, encodeJson } from './bytes.js';
+import { needsScan } from './envelope.js';
 import { isModern, META, metaOf } from './era.js';
 import type { JsonObject } from './json.js';
 import { Message } from './message.js';
+import { parseOutline } from './outline.js';
 import { readMessage } from './read.js';
+import { encodeWire } from './rope.js';
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from './rpc-codes.js';
 import type { Span } from './scan.js';
 
@@ -14,9 +17,8 @@ const ID: Span = { start: HEAD.length, end: HEAD.length + 1 };
 
 export function request(method: string, params?: JsonObject): Message {
   const json = { jsonrpc: '2.0', id: 0, method, params };
-  const bytes = encodeJson(json);
-  // Only `_meta` can hold a progress token, which takes a scan to find.
-  return params?._meta ? readMessage(bytes) : new Message('request', method, bytes, ID, undefined, json);
+  if (params && needsScan(params)) return readMessage(encodeJson(json), true, parseOutline);
+  return new Message('request', method, encodeWire(json), ID, undefined, json);
 }
 
 /** Another request of the client that sent `model`: in its era, and with its capabilities. */

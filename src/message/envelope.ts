@@ -62,6 +62,16 @@ const PARAMS_KEYS = new Keys(
 );
 const META_KEYS = new Keys(['progressToken', ...Object.values(META)]);
 
+/** Whether params would have to be read from their JSON to find a progress token, or an ambiguous key. */
+export function needsScan(params: object): boolean {
+  let seen = 0;
+  for (const key in params) {
+    seen = PARAMS_KEYS.see(key, seen);
+    if (seen < 0) return true;
+  }
+  return '_meta' in params || 'toJSON' in params;
+}
+
 function readLevel(json: Bytes, start: number, keys: Keys, envelope: Envelope): number {
   let seen = 0;
   return eachMember(json, start, (key, at) => {

@@ -1,5 +1,5 @@
 import { type Bytes, bytesOf } from './bytes.js';
-import { END_BYTES, joined, Rope } from './rope.js';
+import { END_BYTES, joined, LONG_BYTES, Rope } from './rope.js';
 
 export interface LineListener {
   /** One line that is not empty, without its line end. */
@@ -11,7 +11,6 @@ export interface LineListener {
 }
 
 const LINE_FEED = 0x0a;
-const LONG_BYTES = 64 * 1024;
 /** Smaller pieces are joined, so that a line which trickles in takes little more memory than its bytes. */
 const PIECE_BYTES = 4096;
 

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { type Bytes, bytesOf, decodeJson, textOf } from './bytes.js';
+import { type Bytes, bytesOf, decodeJson, textOf, toBytes } from './bytes.js';
 import { type Span, splice } from './scan.js';
 
 /** A message on its way from one socket to another. */
@@ -7,6 +7,9 @@ export type Wire = Bytes | Rope;
 
 /** How much of each end is a string. The envelope of a result fits. */
 export const END_BYTES = 128;
+
+/** From here on, a rope saves more than it costs. */
+export const LONG_BYTES = 64 * 1024;
 
 /** The memory of the last join, while the collector has no other use for it. Fresh pages cost more than the copy. */
 let scratch: WeakRef<Buffer> | undefined;
@@ -106,6 +109,13 @@ export class Rope {
 
 export function joined(wire: Wire): Bytes {
   return typeof wire === 'string' ? wire : wire.join(bytesOf);
+}
+
+export function encodeWire(value: unknown): Wire {
+  const text = JSON.stringify(value);
+  if (text.length < LONG_BYTES) return toBytes(text);
+  const buffer = Buffer.from(text);
+  return Rope.of([buffer], buffer.length);
 }
 
 export function decodeWire(wire: Wire): unknown {

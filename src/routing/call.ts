@@ -1,4 +1,4 @@
-import { MoorageError } from '../errors.js';
+import { MoorageError, messageOf } from '../errors.js';
 import type { Message } from '../message/message.js';
 import { formatDuration } from '../time.js';
 import type { Receiver } from '../upstream/upstream.js';
@@ -165,7 +165,10 @@ export class Call extends Work implements Receiver, Cancellable {
     try {
       this.upstreamId = connection.resource.send(request, this);
     } catch (error) {
-      this.fail(error as MoorageError);
+      // A bridge cannot rewrite a request that nests too deeply.
+      this.fail(
+        error instanceof MoorageError ? error : new MoorageError('INVALID_ARGUMENT', messageOf(error)),
+      );
       return;
     }
     this.isRunning = true;

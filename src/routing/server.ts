@@ -77,7 +77,7 @@ export class Server implements Endpoint {
   /** Why this request cannot be sent at all, if so. */
   refusal(message: Message): MoorageError | undefined {
     const { maxMessageBytes } = this.settings;
-    if (message.bytes.length <= maxMessageBytes) return undefined;
+    if (message.wire.length <= maxMessageBytes) return undefined;
     return new MoorageError(
       'MESSAGE_TOO_LARGE',
       `The request is larger than maxMessageBytes (${maxMessageBytes})`,

@@ -38,7 +38,7 @@ export class PendingRequest implements Caller {
     request: Message,
   ) {
     this.id = request.id;
-    this.size = request.bytes.length;
+    this.size = request.wire.length;
     this.isListen = request.method === 'subscriptions/listen';
     this.isHandshake = request.method === 'initialize';
     this.setup = isSetup(request) ? request : undefined;

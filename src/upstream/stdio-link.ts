@@ -4,7 +4,7 @@ import { type Bytes, toText } from '../message/bytes.js';
 import { type LineListener, LineSplitter } from '../message/lines.js';
 import type { Message } from '../message/message.js';
 import { idOfBrokenResponse, readFromServer, readLongResult, responseIdFromEnds } from '../message/read.js';
-import { joined, type Rope } from '../message/rope.js';
+import { framed, joined, type Rope } from '../message/rope.js';
 import type { Link, LinkListener } from './link.js';
 import { ServerProcess } from './process/server-process.js';
 import type { Secrets } from './secrets.js';
@@ -62,7 +62,13 @@ export class StdioLink implements Link, LineListener {
         `Server "${this.name}" is not reading its input; 256 MiB are waiting`,
       );
     }
-    this.batch += `${message.bytes}\n`;
+    const line = framed('', message.wire, '\n');
+    if (typeof line !== 'string') {
+      this.flush();
+      this.process.write(line);
+      return;
+    }
+    this.batch += line;
     if (++this.batchCount >= MESSAGES_PER_WRITE || this.batch.length > 65_536) {
       this.flush();
     } else if (!this.flushScheduled) {

@@ -77,3 +77,17 @@ test('a server that exits at every start fails with its reason, and is not calle
     data: { code: 'START_FAILED' },
   });
 });
+
+test('arguments that nest too deeply to be bridged fail as not sent, and the next call runs', async () => {
+  const { server } = await gatewayWith('modern');
+  const pool = createPool({ mcpServers: { main: server.config } });
+  onTestFinished(() => pool.close());
+  const nested = JSON.parse(`${'['.repeat(1001)}${']'.repeat(1001)}`);
+
+  await expect(pool.callTool('main', 'echo', { nested })).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    outcome: 'not-sent',
+    message: expect.stringContaining('nests deeper'),
+  });
+  expect(jsonOf(await pool.callTool('main', 'echo')).era).toBe('modern');
+});

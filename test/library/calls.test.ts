@@ -182,6 +182,23 @@ describe('framing', () => {
     const pieces = ['{"jsonrpc":"2.0","id":$ID,"result":{"text":"', ...bytes, '"}}\n'];
     expect(await call('raw', { pieces })).toEqual({ text: 'é漢🦀' });
   });
+
+  test('promise 6: long and short requests keep their order and their text', async () => {
+    const { pool, server } = setUp();
+    const sent = [1, 40_000, 2, 90_000].map((count) => ({ text: 'é🦀"\n'.repeat(count) }));
+    expect(await Promise.all(sent.map((params) => pool.request('main', 'vendor/echo', params)))).toEqual(
+      sent,
+    );
+    expect(server.received('vendor/echo').map(({ params }) => params)).toEqual(sent);
+  });
+
+  test('a key that a server could read in place of another is refused', async () => {
+    const { pool } = setUp();
+    await expect(pool.request('main', 'tools/call', { name: 'echo', Name: 'crash' })).rejects.toMatchObject({
+      code: 'INVALID_ARGUMENT',
+      message: expect.stringContaining('"Name"'),
+    });
+  });
 });
 
 test('includeTools and excludeTools hide a tool from lists and calls, on every way in', async () => {

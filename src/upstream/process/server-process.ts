@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import type { CommandTarget } from '../../config/types.js';
 import type { Exit } from '../../errors.js';
+import type { Rope } from '../../message/rope.js';
 import { hostAnchor } from '../../time.js';
 import { Secrets } from '../secrets.js';
 import { childEnvironment } from './environment.js';
@@ -66,9 +67,11 @@ export class ServerProcess {
   }
 
   /** `bytes` holds one character per byte. What a server can no longer read is discarded. */
-  write(bytes: string): void {
+  write(bytes: Rope | string): void {
     const stdin = this.#child?.stdin;
-    if (stdin?.writable) stdin.write(bytes, 'latin1');
+    if (!stdin?.writable) return;
+    if (typeof bytes === 'string') stdin.write(bytes, 'latin1');
+    else bytes.writeTo(stdin);
   }
 
   get unwrittenBytes(): number {
