@@ -27,7 +27,7 @@ test.each([
   { mode: 'shared', count: 1000, cap: 500 },
   { mode: 'isolated', count: 8, cap: 5 },
 ])('promise 2: $count $mode sessions vanish, three times over', async ({ mode, count, cap }) => {
-  const settings = { mode, detachGrace: 200, idleTimeout: 100, env: { RECORD: '' } };
+  const settings = { mode, detachGrace: 200, idleTimeout: 500, env: { RECORD: '' } };
   const { connect, gateway, living, sessions } = await gatewayWithFixture(settings, {
     maxDormantSessions: cap,
   });

@@ -189,7 +189,8 @@ describe('framing', () => {
     expect(await Promise.all(sent.map((params) => pool.request('main', 'vendor/echo', params)))).toEqual(
       sent,
     );
-    expect(server.received('vendor/echo').map(({ params }) => params)).toEqual(sent);
+    const echoes = server.received().filter(({ method }) => method === 'vendor/echo');
+    expect(echoes.map(({ params }) => params)).toEqual(sent);
   });
 
   test('a key that a server could read in place of another is refused', async () => {

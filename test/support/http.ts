@@ -106,7 +106,10 @@ export class Reply {
   }
 
   private parse(chunk: string): void {
-    const blocks = (this.unparsed + chunk).split('\n\n');
+    this.unparsed += chunk;
+    // Searching a long event again with each chunk would take quadratic time.
+    if (!chunk.includes('\n')) return;
+    const blocks = this.unparsed.split('\n\n');
     this.unparsed = blocks.pop() as string;
     for (const block of blocks) {
       const lines = block.split('\n');
