@@ -8,9 +8,15 @@ export const benchFile = (path: string): string => fileURLToPath(new URL(`../${p
 
 export const projectFile = (path: string): string => benchFile(`../../${path}`);
 
+const scratchFolders: string[] = [];
+
+process.once('exit', () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A new folder that is removed when this process exits. */
 export function scratchFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), 'moorage-bench-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   return folder;
 }

@@ -3,6 +3,7 @@ import { type Bytes, decodeJson, encodeJson, jsonArray, NO_BYTES } from './bytes
 import { readEnvelope } from './envelope.js';
 import { type JsonObject, objectIn } from './json.js';
 import { Message } from './message.js';
+import { END_BYTES } from './rope.js';
 import {
   eachMember,
   elementsAt,
@@ -142,6 +143,19 @@ export function metaStamp(meta: Readonly<JsonObject>): (request: Message) => Mes
 
 export function withResult(response: Message, path: readonly string[], changes: Changes): Message {
   return edited(response, ['result', ...path], changes);
+}
+
+const RESULT_OPENING = /^\{(?:"jsonrpc": ?"2\.0", ?"id": ?\d+, ?)?"result": ?\{(?=")/;
+
+/** Gives a function that sets one member of a result. Most results lack it, and take a single splice at their start. */
+export function resultStamp(key: string, value: Bytes): (response: Message) => Message {
+  const member = `${encodeJson(key)}:${value},`;
+  return (response) => {
+    const { wire } = response;
+    const start = RESULT_OPENING.exec(wire.slice(0, END_BYTES))?.[0].length;
+    if (!start || wire.includes(key)) return withResult(response, [], { [key]: value });
+    return response.replace({ start, end: start }, member);
+  };
 }
 
 export function withErrorCode(response: Message, code: number): Message {

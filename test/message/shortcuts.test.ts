@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { encodeJson, toBytes, toText } from '../../src/message/bytes.js';
-import { filterList, withResult } from '../../src/message/edit.js';
+import { filterList, resultStamp, withResult } from '../../src/message/edit.js';
 import { parseOutline } from '../../src/message/outline.js';
 import { progressTokenSpan } from '../../src/message/progress.js';
 import { readFromServer, readMessage } from '../../src/message/read.js';
@@ -57,6 +57,24 @@ test('an edited result keeps its id replaceable, wherever that stands', () => {
     const filtered = filterList(marked, 'tools', ({ name }) => name === 'é');
     const result = { tools: [{ name: 'é' }], _meta: { seen: true } };
     expect(parse(filtered.withId(5).bytes)).toEqual({ ...JSON.parse(source), id: 5, result });
+  });
+});
+
+test('a stamped result reads as an edited one does', () => {
+  const stamp = resultStamp('mark', encodeJson('new'));
+  const body = fc.oneof(
+    fc.constantFrom('{}', '{ }', '{"mark":"old"}', '{"a":{"mark":1}}'),
+    value.map((inner) => `{"a":${inner}}`),
+  );
+  const layouts = [
+    (result) => `{"result":${result},"jsonrpc":"2.0","id":12}`,
+    (result) => `{"jsonrpc": "2.0", "id": 12, "result": ${result}}`,
+    (result) => `{"id":12,"result":${result},"jsonrpc":"2.0"}`,
+  ];
+  check(body, fc.constantFrom(...layouts), (result, layout) => {
+    const response = readFromServer(toBytes(layout(result)));
+    const edited = withResult(response, [], { mark: encodeJson('new') });
+    expect(stamp(response).withId(5).json).toEqual(edited.withId(5).json);
   });
 });
 

@@ -4,6 +4,7 @@ import {
   type Changes,
   mapList,
   rawAt,
+  resultStamp,
   setMembers,
   valueAt,
   withErrorCode,
@@ -15,8 +16,9 @@ import type { Message } from '../../message/message.js';
 import { rpcErrorOf } from '../../message/read.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../message/rpc-codes.js';
 
-const COMPLETE: Changes = { resultType: encodeJson('complete') };
-const UNCACHED: Changes = { ...COMPLETE, ttlMs: encodeJson(0), cacheScope: encodeJson('private') };
+const COMPLETE = encodeJson('complete');
+const UNCACHED: Changes = { resultType: COMPLETE, ttlMs: encodeJson(0), cacheScope: encodeJson('private') };
+const markComplete = resultStamp('resultType', COMPLETE);
 
 /** A reference to the root of its schema, or to a path from there. */
 const ROOT_REFERENCE = /("\$ref"\s*:\s*"#)(?=[/"])/g;
@@ -27,11 +29,8 @@ function recode(error: Message, from: number, to: number): Message {
 
 export function forModernClient({ method }: Message, response: Message): Message {
   if (response.kind === 'error') return recode(response, RESOURCE_NOT_FOUND, INVALID_PARAMS);
-  const complete = withResult(
-    response,
-    [],
-    LISTS.has(method) || method === 'resources/read' ? UNCACHED : COMPLETE,
-  );
+  if (!LISTS.has(method) && method !== 'resources/read') return markComplete(response);
+  const complete = withResult(response, [], UNCACHED);
   return method === 'tools/list' ? withoutTaskSupport(complete) : complete;
 }
 
