@@ -17,9 +17,6 @@ export interface Visitor {
   readonly account: Account;
 }
 
-/** The browser front's name for it. */
-export type Caller = Visitor;
-
 /** A visitor, and what its URL names. */
 export interface Visit extends Visitor {
   readonly endpoint: Endpoint;

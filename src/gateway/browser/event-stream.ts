@@ -5,7 +5,7 @@ import type { BrowserSession } from '../../session/browser-session.js';
 import type { Attachment, Consumer, Topic } from '../../session/consumer.js';
 import type { OpenResponses } from '../http/open-responses.js';
 import { HttpResponder } from '../http/responder.js';
-import type { Caller } from '../visit.js';
+import type { Visitor } from '../visit.js';
 
 /** One session's share of a stream. */
 class Seat implements Consumer {
@@ -43,7 +43,7 @@ export class EventStream implements Attachment {
   private isSeating = true;
 
   constructor(
-    { res, principal }: Caller,
+    { res, principal }: Visitor,
     responses: OpenResponses,
     private readonly isShared: boolean,
   ) {

@@ -17,7 +17,7 @@ import { refuse } from '../http/refusal.js';
 import { admit } from '../limits/admission.js';
 import { queryOf } from '../paths.js';
 import type { Replicas } from '../replicas.js';
-import { type Caller, ownership } from '../visit.js';
+import { ownership, type Visitor } from '../visit.js';
 import { EventStream } from './event-stream.js';
 import { guestDefinition, guestRefusal } from './guest.js';
 import { deliveryIn, fieldsIn, textIn } from './input.js';
@@ -74,36 +74,36 @@ export class BrowserFront {
     this.logins = new Logins(replicas);
   }
 
-  handle(caller: Caller): void {
-    const { req, res } = caller;
+  handle(visitor: Visitor): void {
+    const { req, res } = visitor;
     const route = ROUTE.exec(req.url as string)?.[1];
     const method = route === 'events' ? 'GET' : 'POST';
     if (!route)
       refuse(res, 404, 'No such route. Under /api/mcp are connect, send, events, disconnect and login');
     else if (req.method !== method) refuse(res, 405, `Use ${method}`, { headers: { Allow: method } });
-    else if (route === 'events') refusing(res, () => this.events(caller));
+    else if (route === 'events') refusing(res, () => this.events(visitor));
     else {
       const isSmall = route !== 'send' || Number(req.headers['content-length']) <= SMALL_BODY_BYTES;
       const limit = SMALL_BODY_BYTES + (isSmall ? 0 : this.largestMessage());
       const limitName = route === 'send' ? "any server's maxMessageBytes allows" : 'this route allows';
-      readBytes(caller, limit, limitName, (body) => refusing(res, () => this.post(route, caller, body)));
+      readBytes(visitor, limit, limitName, (body) => refusing(res, () => this.post(route, visitor, body)));
     }
   }
 
-  private post(route: string, caller: Caller, body: Bytes): void {
+  private post(route: string, visitor: Visitor, body: Bytes): void {
     if (route === 'send') {
       const delivery = deliveryIn(body);
-      this.atOwner(caller, delivery.sessionId, body, () => this.send(caller, delivery));
+      this.atOwner(visitor, delivery.sessionId, body, () => this.send(visitor, delivery));
       return;
     }
-    const { req, res, principal } = caller;
+    const { req, res, principal } = visitor;
     const fields = fieldsIn(body);
     if (route === 'connect') {
-      this.atOwner(caller, undefined, body, () => this.connect(caller, fields));
+      this.atOwner(visitor, undefined, body, () => this.connect(visitor, fields));
     } else if (route === 'disconnect') {
       const id = textIn(fields, 'sessionId');
-      this.atOwner(caller, id, body, () => {
-        this.find(caller, id)?.end('client');
+      this.atOwner(visitor, id, body, () => {
+        this.find(visitor, id)?.end('client');
         reply(res, { ok: true });
       });
     } else {
@@ -112,36 +112,36 @@ export class BrowserFront {
         this.logins.setReturn(req, principal, state, textIn(fields, 'returnTo'));
         reply(res, { ok: true });
       };
-      if (this.replicas) this.replicas.login(caller, state, body, () => refusing(res, setReturn));
+      if (this.replicas) this.replicas.login(visitor, state, body, () => refusing(res, setReturn));
       else setReturn();
     }
   }
 
   /** Runs `act` unless another replica has the session. */
-  private atOwner(caller: Caller, id: string | undefined, body: Bytes | undefined, act: () => void): void {
-    if (this.replicas) this.replicas.browser(caller, id, body, () => refusing(caller.res, act));
+  private atOwner(visitor: Visitor, id: string | undefined, body: Bytes | undefined, act: () => void): void {
+    if (this.replicas) this.replicas.browser(visitor, id, body, () => refusing(visitor.res, act));
     else act();
   }
 
-  private connect(caller: Caller, fields: JsonObject): void {
-    const { req, res, principal } = caller;
+  private connect(visitor: Visitor, fields: JsonObject): void {
+    const { req, res, principal } = visitor;
     const { servers, config } = this.core;
     if ('server' in fields === 'config' in fields)
       throw new MoorageError('INVALID_ARGUMENT', 'The body needs either "server" or "config"');
     const name = 'server' in fields ? textIn(fields, 'server') : undefined;
-    const refusal = name === undefined && this.guestRefusal(caller);
+    const refusal = name === undefined && this.guestRefusal(visitor);
     if (refusal) {
       refuse(res, 403, refusal);
       return;
     }
-    if (!admit(caller, [], true)) return;
+    if (!admit(visitor, [], true)) return;
     const guest = name === undefined ? guestDefinition(fields.config, config) : undefined;
     const annex = guest && servers.annex({ ...config, servers: [guest], unavailable: [] });
     const server = annex?.all[0] ?? servers.get(name as string, principal);
     const release = (): void => void annex?.drain(Infinity);
     try {
       const onAuthorize = this.logins.hookFor(req, () => session);
-      const origin = { front: 'browser', ...ownership(caller), onAuthorize, onEnd: release };
+      const origin = { front: 'browser', ...ownership(visitor), onAuthorize, onEnd: release };
       const session = this.core.openSession(server, origin) as BrowserSession;
       reply(res, { sessionId: session.id });
     } catch (error) {
@@ -150,14 +150,14 @@ export class BrowserFront {
     }
   }
 
-  private guestRefusal({ req, principal }: Caller): string | undefined {
+  private guestRefusal({ req, principal }: Visitor): string | undefined {
     const { needsToken, isOnLoopback } = this.exposure;
     const isLocal = isOnLoopback && isLoopback((req.headers.host as string).replace(/:\d+$/, ''));
     return guestRefusal({ principal, hasToken: needsToken, isLocal }, this.core.config);
   }
 
-  private send(caller: Caller, { sessionId, key, message }: ReturnType<typeof deliveryIn>): void {
-    const session = this.get(caller, sessionId);
+  private send(visitor: Visitor, { sessionId, key, message }: ReturnType<typeof deliveryIn>): void {
+    const session = this.get(visitor, sessionId);
     const { maxMessageBytes } = session.endpoint.settings;
     if (message.bytes.length > maxMessageBytes)
       throw new MoorageError(
@@ -166,32 +166,34 @@ export class BrowserFront {
       );
     // A repeat is never refused, since its original has run.
     if (key === undefined || !session.hasTaken(key)) {
-      if (!keepsUp(session, [message], caller.res) || !admit(caller, [message], false)) return;
+      if (!keepsUp(session, [message], visitor.res) || !admit(visitor, [message], false)) return;
       if (key !== undefined) session.took(key);
       session.receive([message]);
     }
-    accepted(caller.res);
+    accepted(visitor.res);
   }
 
-  private events(caller: Caller): void {
-    const query = queryOf(caller.req);
+  private events(visitor: Visitor): void {
+    const query = queryOf(visitor.req);
     const [sessionId, sessions] = [query.get('sessionId'), query.get('sessions')];
-    if (sessions) this.eventsOfSeveral(caller, sessions.split(','));
+    if (sessions) this.eventsOfSeveral(visitor, sessions.split(','));
     else if (sessionId)
-      this.atOwner(caller, sessionId, undefined, () => this.eventsOfOne(caller, this.get(caller, sessionId)));
+      this.atOwner(visitor, sessionId, undefined, () =>
+        this.eventsOfOne(visitor, this.get(visitor, sessionId)),
+      );
     else throw new MoorageError('INVALID_ARGUMENT', 'The query needs "sessionId" or "sessions"');
   }
 
-  private eventsOfOne(caller: Caller, session: BrowserSession): void {
-    const { req, res } = caller;
+  private eventsOfOne(visitor: Visitor, session: BrowserSession): void {
+    const { req, res } = visitor;
     const header = req.headers['last-event-id'] as string | undefined;
     const lastEventId = header && checkedEventId(header);
-    const stream = new EventStream(caller, this.responses, false);
+    const stream = new EventStream(visitor, this.responses, false);
     if (stream.seat(session, lastEventId, undefined)) stream.ready();
     else res.writeHead(204).end();
   }
 
-  private eventsOfSeveral(caller: Caller, places: readonly string[]): void {
+  private eventsOfSeveral(visitor: Visitor, places: readonly string[]): void {
     if (places.length > MAX_SESSIONS_PER_STREAM)
       throw new MoorageError(
         'INVALID_ARGUMENT',
@@ -203,14 +205,14 @@ export class BrowserFront {
       if (!id) throw new MoorageError('INVALID_ARGUMENT', '"sessions" must be a list of ID or ID:LAST');
       cursors.set(id, checkedEventId(lastEventId));
     }
-    if (this.replicas) this.replicas.browserEvents(caller, cursors, () => this.seatAll(caller, cursors));
-    else this.seatAll(caller, cursors);
+    if (this.replicas) this.replicas.browserEvents(visitor, cursors, () => this.seatAll(visitor, cursors));
+    else this.seatAll(visitor, cursors);
   }
 
-  private seatAll(caller: Caller, cursors: ReadonlyMap<string, string>): void {
-    const stream = new EventStream(caller, this.responses, true);
+  private seatAll(visitor: Visitor, cursors: ReadonlyMap<string, string>): void {
+    const stream = new EventStream(visitor, this.responses, true);
     for (const [id, lastEventId] of cursors) {
-      const session = this.find(caller, id);
+      const session = this.find(visitor, id);
       if (!session || !stream.seat(session, lastEventId, this.logins.challengeOf(session)))
         stream.write(id, 'unknown_session', '{}' as Bytes, undefined);
     }
@@ -218,13 +220,13 @@ export class BrowserFront {
   }
 
   /** An id is no credential: another principal's names nothing. */
-  private find({ principal }: Caller, id: string): BrowserSession | undefined {
+  private find({ principal }: Visitor, id: string): BrowserSession | undefined {
     const session = this.core.sessions.get(id);
     return session instanceof BrowserSession && claimSession(session, principal) ? session : undefined;
   }
 
-  private get(caller: Caller, id: string): BrowserSession {
-    const session = this.find(caller, id);
+  private get(visitor: Visitor, id: string): BrowserSession {
+    const session = this.find(visitor, id);
     if (session) return session;
     throw new MoorageError(
       'SESSION_ENDED',
