@@ -23,7 +23,7 @@ function table(
   return {
     suite: 'wide',
     workload,
-    title: `wide: ${subject} (one short round a cell; ! marks a miss)`,
+    title: `wide: ${subject} (! marks a miss)`,
     contenders: entrants.map(({ name }) => name),
     async run(options) {
       const measures = await measure(

@@ -1,4 +1,5 @@
 import type { Options } from '../benchmark.js';
+import { median } from '../statistics.js';
 import { cpuSeconds } from '../system/procfs.js';
 import { type Cell, smallCell } from './cells.js';
 import type { Entrant, Running } from './entrant.js';
@@ -60,37 +61,54 @@ async function stop(running: Running | undefined): Promise<void> {
   for (const program of running?.programs ?? []) await program.stop();
 }
 
-/** The contenders take turns at each cell. A failure of Moorage or of a bare relay rejects. */
+function medianCost(costs: readonly Cost[]): Cost {
+  return { cpu: median(costs.map(({ cpu }) => cpu)), elapsed: median(costs.map(({ elapsed }) => elapsed)) };
+}
+
+/** The contenders take turns at each cell, round after round. A failure of Moorage or of a bare relay rejects. */
 export async function measure(
   entrants: readonly Entrant[],
   cells: readonly Cell[],
   options: Options,
 ): Promise<Measure[]> {
   const started = new Map<Entrant, Running>();
+
+  async function round(entrant: Entrant, cell: Cell): Promise<Cost | undefined> {
+    const { name, role } = entrant;
+    const running = started.get(entrant) ?? (await entrant.start(options));
+    const [program] = running.programs;
+    // Small calls warm nothing that the cells of megabytes run.
+    if (!started.has(entrant) && !isHuge(cell))
+      await program.watch(warmUp(running, options.warmup ?? WARMUP_SECONDS));
+    started.set(entrant, running);
+    const patience = role === 'peer' && (cell.up || cell.progress) ? PEER_PATIENCE_SECONDS : undefined;
+    try {
+      return await program.watch(costOf(running, cell, options.seconds), options.seconds, patience);
+    } catch (error) {
+      if (role !== 'peer') throw error;
+      const cause = `${(error as Error).cause}`.replace(/\s+/g, ' ').slice(0, 100);
+      console.error(`${name} fails "${cell.name}": ${cause}`);
+      started.delete(entrant);
+      await stop(running);
+      return undefined;
+    }
+  }
+
   const measures: Measure[] = [];
   for (const cell of cells) {
-    for (const entrant of entrants.filter((candidate) => candidate.takes?.(cell) ?? true)) {
-      const { name, role } = entrant;
-      const running = started.get(entrant) ?? (await entrant.start(options));
-      const [program] = running.programs;
-      // Small calls warm nothing that the cells of megabytes run.
-      if (!started.has(entrant) && !isHuge(cell))
-        await program.watch(warmUp(running, options.warmup ?? WARMUP_SECONDS));
-      started.set(entrant, running);
-      const patience = role === 'peer' && (cell.up || cell.progress) ? PEER_PATIENCE_SECONDS : undefined;
-      const cost = await program
-        .watch(costOf(running, cell, options.seconds), options.seconds, patience)
-        .catch(async (error: Error) => {
-          if (role !== 'peer') throw error;
-          console.error(
-            `${name} fails "${cell.name}": ${`${error.cause}`.replace(/\s+/g, ' ').slice(0, 100)}`,
-          );
-          started.delete(entrant);
-          await stop(running);
-          return undefined;
-        });
-      measures.push({ name, role, cell, cost });
+    const takers = entrants.filter((entrant) => entrant.takes?.(cell) ?? true);
+    const costs = new Map(takers.map((entrant): [Entrant, Cost[]] => [entrant, []]));
+    const inTurn = new Set(takers);
+    for (let turn = 0; turn < options.rounds; turn++) {
+      for (const entrant of inTurn) {
+        const cost = await round(entrant, cell);
+        if (cost) costs.get(entrant)?.push(cost);
+        // A call that outlasts a whole round is a long sample by itself.
+        if (!cost || cost.elapsed > options.seconds * 1e6) inTurn.delete(entrant);
+      }
     }
+    for (const [{ name, role }, all] of costs)
+      measures.push({ name, role, cell, cost: all.length > 0 ? medianCost(all) : undefined });
   }
   await Promise.all([...started.values()].map(stop));
   return measures;
