@@ -4,6 +4,9 @@ import type { Call, Failure, Fault, Story } from './facts.js';
 /** How long Moorage may take to notice a death, on a busy machine. Until then it can send calls that way. */
 export const NOTICE_MS = 3000;
 
+/** How long Moorage may take to notice that a stream has dropped. */
+const CROSSING_MS = 250;
+
 export const overlaps = (call: Call, fault: Fault, after = 0): boolean =>
   call.startedAt <= fault.until + after && call.endedAt >= fault.from;
 
@@ -28,6 +31,13 @@ export function overflowed({ calls }: Story, fault: Fault): boolean {
 
 const tookTooLong = ({ startedAt, endedAt }: Call): boolean =>
   endedAt - startedAt >= SETTINGS.callTimeout - 5;
+
+/** A draining gateway waits for a client whose drop it has seen. It cannot know that an answer which it wrote was lost. */
+const crossedAnswer = (call: Call, fault: Fault): boolean =>
+  ['blip', 'away'].includes(fault.kind) &&
+  overlaps(call, fault) &&
+  call.run !== undefined &&
+  call.run.at + call.ms < fault.from + CROSSING_MS;
 
 type Excuse = (call: Call, fault: Fault, failure: Failure, story: Story) => boolean;
 
@@ -95,5 +105,7 @@ export function excuseFor(
     );
     return call.run ? undefined : losses[2];
   }
-  return faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
+  const drop = failure.code === 'BROKEN' && faults.find((fault) => crossedAnswer(call, fault));
+  const exit = drop && faults.find((fault) => fault.kind === 'sigterm' && overlaps(call, fault));
+  return exit || faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
 }

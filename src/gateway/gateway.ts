@@ -154,9 +154,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   };
   // The port stays open through the drain: a running call may still need an answer from its client.
   const close: Gateway['close'] = async ({ drainTimeout } = {}) => {
-    const allowed =
-      drainTimeout ?? Math.max(0, ...core.servers.all.map(({ settings }) => settings.drainTimeout));
-    const deadline = performance.now() + allowed;
+    const deadline = core.drainDeadline(drainTimeout);
     reloader.stop();
     local?.resign();
     await Promise.all([cluster?.handOver(), core.close(drainTimeout)]);

@@ -80,6 +80,14 @@ export class Backlog {
     return this.exceeds(this.standIns.events.size, this.standIns.bytes);
   }
 
+  /** Whether an answer waits for a consumer that dropped within the grace. */
+  get expectsReturn(): boolean {
+    const since = performance.now() - this.limits().detachGrace;
+    return [...this.essentials.events].some(
+      ({ kind, bytes, stream }) => kind === 'response' && bytes !== '' && (stream.droppedAt ?? since) > since,
+    );
+  }
+
   /** Files an event that is still to be written. */
   hold(event: QueuedEvent, beingRead: boolean): void {
     if (beingRead) this.shelve(event, this.inTransit);

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ResolvedConfig } from '../config/types.js';
 import { CatalogStore } from '../routing/catalog/store.js';
 import type { Endpoint } from '../routing/endpoint.js';
@@ -7,6 +8,12 @@ import { type Stats, serverStats } from '../routing/stats.js';
 import type { LinkOpener } from '../upstream/open-link.js';
 import type { Session, SessionOrigin } from './session.js';
 import { Sessions } from './sessions.js';
+
+const RETURN_POLL_MS = 50;
+
+function expectsReturn(session: Session): boolean {
+  return session.state === 'live' && session.outbox.backlog.expectsReturn;
+}
 
 /** Readies a part of a front for a new config, and returns what puts that into effect. If it throws, the old config stays. */
 export type ConfigFollower = (config: ResolvedConfig) => (() => void) | undefined;
@@ -61,9 +68,21 @@ export class Core {
     return { servers, sessions: this.sessions.counts };
   }
 
-  /** Sessions outlast the drain, because running calls still need them for questions and answers. */
+  /** When a drain that begins now must end, on the `performance.now()` clock. */
+  drainDeadline(drainTimeout: number | undefined): number {
+    const timeouts = this.servers.all.map(({ settings }) => settings.drainTimeout);
+    return performance.now() + (drainTimeout ?? Math.max(0, ...timeouts));
+  }
+
+  /**
+   * Sessions outlast the servers' drain, because running calls still need them for questions and answers, and a
+   * client whose stream has dropped may come back for an answer.
+   */
   async close(drainTimeout?: number): Promise<void> {
+    const deadline = this.drainDeadline(drainTimeout);
     await this.servers.drain(drainTimeout);
+    while (performance.now() < deadline && [...this.sessions].some(expectsReturn))
+      await sleep(RETURN_POLL_MS);
     this.sessions.endAll('shutdown');
   }
 }

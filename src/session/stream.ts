@@ -35,6 +35,8 @@ export interface StreamHost {
 
 /** One ordered run of events with at most one consumer: a session's main stream, or one for some requests. */
 export class Stream {
+  /** When its consumer dropped, on the `performance.now()` clock, unless another has come since. */
+  droppedAt: number | undefined;
   private consumer: Consumer | undefined;
   private flow: 'open' | 'backed-up' | 'stalled' = 'open';
   private stallTimer: Timer;
@@ -98,6 +100,7 @@ export class Stream {
     const replaced = this.consumer;
     if (!replaced) this.host.attached();
     this.consumer = consumer;
+    this.droppedAt = undefined;
     this.onFinish = onFinish;
     replaced?.end();
     this.setFlow('open');
@@ -110,7 +113,9 @@ export class Stream {
         this.flush();
       },
       dropped: () => {
-        if (this.consumer === consumer) this.release('dropped');
+        if (this.consumer !== consumer) return;
+        this.droppedAt = performance.now();
+        this.release('dropped');
       },
     };
   }

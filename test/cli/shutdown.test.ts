@@ -48,6 +48,35 @@ test('a large result that is still being read at the end of the drain arrives wh
   expect(await daemon.exited).toMatchObject({ code: 0 });
 });
 
+async function withAnswerUnread(settings?: object) {
+  const server = fixture(settings);
+  const daemon = await daemonFor(server.config);
+  const client = await daemon.connect();
+  const call = client.start('ask');
+  const question = await questionOn(call);
+  call.drop();
+  await client.call('echo');
+  await signal(daemon);
+  await client.respond(question, { action: 'decline' });
+  await expect.poll(() => server.pids().filter(isAlive)).toEqual([]);
+  return { daemon, client, call };
+}
+
+test('promise 1: a drain waits for a client that comes back for its answer within the grace', async () => {
+  const { daemon, client, call } = await withAnswerUnread({ drainTimeout: '1h' });
+  const resumed = await client.listen(call.lastEventId);
+  expect(jsonOf((await resumed.answer()).result).result).toEqual({ action: 'decline' });
+  expect(await daemon.exited).toMatchObject({ code: 0 });
+});
+
+test.each([{ drainTimeout: '3s' }, { drainTimeout: '1h', detachGrace: '3s' }])(
+  'a drain waits no longer for an absent client than %o allows',
+  async (settings) => {
+    const { daemon } = await withAnswerUnread(settings);
+    expect(await daemon.exited).toMatchObject({ code: 0 });
+  },
+);
+
 test('at drainTimeout a running call gets an error, and the daemon exits', async () => {
   const { daemon, pid, call } = await withEndlessCall({ drainTimeout: 300 });
   daemon.child.kill('SIGTERM');
