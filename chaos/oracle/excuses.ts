@@ -32,12 +32,19 @@ export function overflowed({ calls }: Story, fault: Fault): boolean {
 const tookTooLong = ({ startedAt, endedAt }: Call): boolean =>
   endedAt - startedAt >= SETTINGS.callTimeout - 5;
 
-/** A draining gateway waits for a client whose drop it has seen. It cannot know that an answer which it wrote was lost. */
-const crossedAnswer = (call: Call, fault: Fault): boolean =>
-  ['blip', 'away'].includes(fault.kind) &&
-  overlaps(call, fault) &&
-  call.run !== undefined &&
-  call.run.at + call.ms < fault.from + CROSSING_MS;
+/**
+ * A draining gateway waits out the grace for a client whose answer it holds. It cannot know that one which it wrote
+ * was lost as the stream dropped.
+ */
+function missedDrain(call: Call, fault: Fault, story: Story): boolean {
+  if (!call.run || !overlaps(call, fault)) return false;
+  const crossed = call.run.at + call.ms < fault.from + CROSSING_MS;
+  return fault.kind === 'away' || (fault.kind === 'blip' && (crossed || overflowed(story, fault)));
+}
+
+/** A modern server cannot be told that its question was dropped, so the call fails in its place. */
+const lostEvent = ({ act }: Call, { code }: Failure): boolean =>
+  code === 'MESSAGE_DROPPED' || (code === 'QUESTION_REFUSED' && act === 'ask');
 
 type Excuse = (call: Call, fault: Fault, failure: Failure, story: Story) => boolean;
 
@@ -72,12 +79,12 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
   // A drain lets every call that has begun finish.
   sigterm: (call, fault, { code }) =>
     ['CLOSED', 'SESSION_ENDED', 'GONE', 'BROKEN'].includes(code) && isAfter(call, fault) && !call.run,
-  away: (call, fault, { code }) =>
-    call.who.front === 'browser' && code === 'GONE'
+  away: (call, fault, failure) =>
+    call.who.front === 'browser' && failure.code === 'GONE'
       ? isAfter(call, fault)
-      : ['SESSION_ENDED', 'MESSAGE_DROPPED'].includes(code) && overlaps(call, fault),
-  blip: (call, fault, { code }, story) =>
-    code === 'MESSAGE_DROPPED' &&
+      : (failure.code === 'SESSION_ENDED' || lostEvent(call, failure)) && overlaps(call, fault),
+  blip: (call, fault, failure, story) =>
+    lostEvent(call, failure) &&
     overlaps(call, fault) &&
     // What has been written is kept for replay only as long as the grace.
     (overflowed(story, fault) || call.endedAt - call.startedAt >= SETTINGS.detachGrace),
@@ -88,7 +95,7 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
       return call.endedAt - call.startedAt >= SETTINGS.detachGrace;
     // The server of a client that does not read is held back, and its calls' time runs on.
     const wasHeldBack = failure.code === 'CALL_TIMEOUT' && tookTooLong(call);
-    return (failure.code === 'MESSAGE_DROPPED' || wasHeldBack) && overflowed(story, fault);
+    return (lostEvent(call, failure) || wasHeldBack) && overflowed(story, fault);
   },
 };
 
@@ -105,7 +112,7 @@ export function excuseFor(
     );
     return call.run ? undefined : losses[2];
   }
-  const drop = failure.code === 'BROKEN' && faults.find((fault) => crossedAnswer(call, fault));
+  const drop = failure.code === 'BROKEN' && faults.find((fault) => missedDrain(call, fault, story));
   const exit = drop && faults.find((fault) => fault.kind === 'sigterm' && overlaps(call, fault));
   return exit || faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
 }

@@ -162,6 +162,10 @@ export function withErrorCode(response: Message, code: number): Message {
   return edited(response, ['error'], { code: encodeJson(code) });
 }
 
+export function withErrorData(response: Message, changes: Changes): Message {
+  return edited(response, ['error', 'data'], changes);
+}
+
 /** A list result with each entry of `result[key]` passed through `change`, which drops it by giving nothing. */
 export function mapList(
   response: Message,

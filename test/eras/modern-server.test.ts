@@ -78,6 +78,16 @@ describe('a legacy client of a modern server', () => {
     expect(server.received('tools/call')).toHaveLength(1);
   });
 
+  test('promise 4: is not told that its call was never sent when only a question was not', async () => {
+    const client = await (await gatewayWith('modern')).connect();
+    const reply = client.start('ask', { rounds: [['elicitation']] });
+    const [form] = await questionsOn(reply, 1);
+    const error = { code: 1033, message: 'Refused', data: { code: 'QUESTION_REFUSED', outcome: 'not-sent' } };
+    await client.post({ jsonrpc: '2.0', id: form.id, error }).done;
+
+    expect((await reply.answer()).error.data).toEqual({ code: 'QUESTION_REFUSED', outcome: 'unknown' });
+  });
+
   test('promise 5: is asked at most 32 rounds', async () => {
     const client = await (await gatewayWith('modern')).connect();
     const reply = client.start('ask', { rounds: Array(33).fill(['roots']) });

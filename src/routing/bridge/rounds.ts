@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { MoorageError } from '../../errors.js';
 import { type Bytes, encodeJson } from '../../message/bytes.js';
-import { jsonObject, membersOf, rawAt, setMembers, withParams } from '../../message/edit.js';
+import { jsonObject, membersOf, rawAt, setMembers, withErrorData, withParams } from '../../message/edit.js';
 import { mayNeedInput } from '../../message/era.js';
+import { objectIn } from '../../message/json.js';
 import type { Message } from '../../message/message.js';
-import { readMessage } from '../../message/read.js';
+import { readMessage, rpcErrorOf } from '../../message/read.js';
 import type { Timer } from '../../time.js';
 import { Question } from '../../upstream/question.js';
 import type { Receiver, Upstream, UpstreamListener } from '../../upstream/upstream.js';
@@ -20,6 +21,12 @@ export interface RoundsHost {
   /** True the first time only, and never after a cancellation. */
   ended(rounds: Rounds): boolean;
   adapt(request: Message, response: Message): Message;
+}
+
+/** A question that was never sent says nothing of the request that has asked it. */
+function afterRound(error: Message): Message {
+  const isNotSent = objectIn(rpcErrorOf(error).data).outcome === 'not-sent';
+  return isNotSent ? withErrorData(error, { outcome: encodeJson('unknown') }) : error;
 }
 
 /** An input request as a request in its own right. */
@@ -112,7 +119,7 @@ export class Rounds implements Receiver {
     const questions = inputs.map(([key, input]) => {
       const answered = (answer: Message): void => {
         // The modern era cannot tell a server that a question failed, so the request fails with it.
-        if (answer.kind === 'error') this.finish(answer);
+        if (answer.kind === 'error') this.finish(afterRound(answer));
         else if (
           answer.kind === 'result' &&
           answers.set(key, rawAt(answer, ['result'])).size === inputs.length
