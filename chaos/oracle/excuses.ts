@@ -7,6 +7,9 @@ export const NOTICE_MS = 3000;
 /** How long Moorage may take to notice that a stream has dropped. */
 const CROSSING_MS = 250;
 
+/** What a client gets from a gateway that is stopping, or has stopped. */
+const SHUT_DOWN = ['CLOSED', 'SESSION_ENDED', 'GONE', 'BROKEN'];
+
 export const overlaps = (call: Call, fault: Fault, after = 0): boolean =>
   call.startedAt <= fault.until + after && call.endedAt >= fault.from;
 
@@ -77,8 +80,7 @@ const EXCUSES: Partial<Record<Fault['kind'], Excuse>> = {
     return (code === 'CONNECTION_LOST' || wasStarting) && overlaps(call, fault, NOTICE_MS);
   },
   // A drain lets every call that has begun finish.
-  sigterm: (call, fault, { code }) =>
-    ['CLOSED', 'SESSION_ENDED', 'GONE', 'BROKEN'].includes(code) && isAfter(call, fault) && !call.run,
+  sigterm: (call, fault, { code }) => SHUT_DOWN.includes(code) && isAfter(call, fault) && !call.run,
   away: (call, fault, failure) =>
     call.who.front === 'browser' && failure.code === 'GONE'
       ? isAfter(call, fault)
@@ -112,7 +114,7 @@ export function excuseFor(
     );
     return call.run ? undefined : losses[2];
   }
-  const drop = failure.code === 'BROKEN' && faults.find((fault) => missedDrain(call, fault, story));
+  const drop = SHUT_DOWN.includes(failure.code) && faults.find((fault) => missedDrain(call, fault, story));
   const exit = drop && faults.find((fault) => fault.kind === 'sigterm' && overlaps(call, fault));
   return exit || faults.find((fault) => EXCUSES[fault.kind]?.(call, fault, failure, story));
 }
