@@ -147,14 +147,15 @@ export function withResult(response: Message, path: readonly string[], changes: 
 
 const RESULT_OPENING = /^\{(?:"jsonrpc": ?"2\.0", ?"id": ?\d+, ?)?"result": ?\{(?=")/;
 
-/** Gives a function that sets one member of a result. Most results lack it, and take a single splice at their start. */
-export function resultStamp(key: string, value: Bytes): (response: Message) => Message {
-  const member = `${encodeJson(key)}:${value},`;
+/** Gives a function that sets members of a result. Most results lack them, and take a single splice at their start. */
+export function resultStamp(members: Readonly<Record<string, Bytes>>): (response: Message) => Message {
+  const keys = Object.keys(members);
+  const inserted = `${jsonObject(Object.entries(members)).slice(1, -1)},`;
   return (response) => {
     const { wire } = response;
     const start = RESULT_OPENING.exec(wire.slice(0, END_BYTES))?.[0].length;
-    if (!start || wire.includes(key)) return withResult(response, [], { [key]: value });
-    return response.replace({ start, end: start }, member);
+    if (!start || keys.some((key) => wire.includes(key))) return withResult(response, [], members);
+    return response.replace({ start, end: start }, inserted);
   };
 }
 

@@ -61,7 +61,8 @@ test('an edited result keeps its id replaceable, wherever that stands', () => {
 });
 
 test('a stamped result reads as an edited one does', () => {
-  const stamp = resultStamp('mark', encodeJson('new'));
+  const members = { seen: encodeJson(true), mark: encodeJson('new') };
+  const stamp = resultStamp(members);
   const body = fc.oneof(
     fc.constantFrom('{}', '{ }', '{"mark":"old"}', '{"a":{"mark":1}}'),
     value.map((inner) => `{"a":${inner}}`),
@@ -73,7 +74,7 @@ test('a stamped result reads as an edited one does', () => {
   ];
   check(body, fc.constantFrom(...layouts), (result, layout) => {
     const response = readFromServer(toBytes(layout(result)));
-    const edited = withResult(response, [], { mark: encodeJson('new') });
+    const edited = withResult(response, [], members);
     expect(stamp(response).withId(5).json).toEqual(edited.withId(5).json);
   });
 });

@@ -1,7 +1,6 @@
 // The least change that makes one era's response valid in the other.
 import { type Bytes, encodeJson } from '../../message/bytes.js';
 import {
-  type Changes,
   mapList,
   rawAt,
   resultStamp,
@@ -16,9 +15,9 @@ import type { Message } from '../../message/message.js';
 import { rpcErrorOf } from '../../message/read.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../message/rpc-codes.js';
 
-const COMPLETE = encodeJson('complete');
-const UNCACHED: Changes = { resultType: COMPLETE, ttlMs: encodeJson(0), cacheScope: encodeJson('private') };
-const markComplete = resultStamp('resultType', COMPLETE);
+const COMPLETE = { resultType: encodeJson('complete') };
+const markComplete = resultStamp(COMPLETE);
+const markUncached = resultStamp({ ...COMPLETE, ttlMs: encodeJson(0), cacheScope: encodeJson('private') });
 
 /** A reference to the root of its schema, or to a path from there. */
 const ROOT_REFERENCE = /("\$ref"\s*:\s*"#)(?=[/"])/g;
@@ -30,7 +29,7 @@ function recode(error: Message, from: number, to: number): Message {
 export function forModernClient({ method }: Message, response: Message): Message {
   if (response.kind === 'error') return recode(response, RESOURCE_NOT_FOUND, INVALID_PARAMS);
   if (!LISTS.has(method) && method !== 'resources/read') return markComplete(response);
-  const complete = withResult(response, [], UNCACHED);
+  const complete = markUncached(response);
   return method === 'tools/list' ? withoutTaskSupport(complete) : complete;
 }
 
@@ -49,7 +48,7 @@ export function forLegacyClient(request: Message, response: Message, wrapped: Se
 }
 
 function withoutTaskSupport(list: Message): Message {
-  if (!list.bytes.includes('"execution"')) return list;
+  if (!list.wire.includes('execution"')) return list;
   return mapList(list, 'tools', (tool) => setMembers(tool, [], { execution: undefined }));
 }
 
