@@ -11,18 +11,28 @@ const env = { NODE_EXTRA_CA_CERTS: '' };
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
     projects: [
       {
         test: {
           ...shared,
           name: 'default',
           env,
+          // They spend much of their time waiting for processes.
+          maxWorkers: 4,
           include: ['test/**/*.test.ts'],
           exclude: ['test/system/**'],
         },
       },
-      { test: { ...shared, name: 'system', include: ['test/system/**/*.test.ts'], testTimeout: 180_000 } },
+      {
+        test: {
+          ...shared,
+          name: 'system',
+          include: ['test/system/**/*.test.ts'],
+          testTimeout: 180_000,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });
