@@ -19,6 +19,8 @@ export default defineConfig({
           env,
           // They spend much of their time waiting for processes.
           maxWorkers: 4,
+          // Loading the source again for each file would add a third to the run.
+          isolate: false,
           include: ['test/**/*.test.ts'],
           exclude: ['test/system/**'],
         },
