@@ -91,7 +91,7 @@ test.for([
     fault: 'requests that are parsed and written anew',
     file: 'upstream/stdio-link.js',
     sound: 'send(message) {',
-    broken: '$& message = { bytes: JSON.stringify(JSON.parse(message.bytes)) };',
+    broken: '$& message = { wire: JSON.stringify(JSON.parse(message.bytes)) };',
     evidence: /came back in/,
   },
 ])(
