@@ -20,7 +20,7 @@ export class ClosingPort {
     this.closed = this.close();
   }
 
-  /** Resolves after `lull` milliseconds with no request and nothing busy. It waits that long even past `deadline`. */
+  /** Cuts the idle connections after `lull` milliseconds with no request and nothing busy. It waits that long even past `deadline`. */
   async settled(lull: number, deadline: number, isBusy: () => boolean): Promise<void> {
     const began = performance.now();
     const end = Math.max(deadline, began + lull);
@@ -30,6 +30,8 @@ export class ClosingPort {
       // Timers run before sockets are read, and a process that was held up has requests waiting.
       await nextTurn();
     }
+    // At once, since a request that came in later would find a replica that can no longer pass it on.
+    this.http.closeIdleConnections();
   }
 
   private async close(): Promise<void> {

@@ -37,3 +37,21 @@ test('promise 1: a leaving replica cuts no idle connection while a balancer is s
   }
   await closed;
 });
+
+test('promise 1: a leaving replica cuts its idle connections before it waits for the store', async () => {
+  const store = await startStore();
+  const replicas = { store: store.url, leaseTime: '3s' };
+  const { gateway } = await gatewayFor({ main: fixture().config }, { moorage: { replicas } });
+  const { hostname, port } = new URL(gateway.url);
+  const socket = connect(Number(port), hostname);
+  socket.write('GET /healthz HTTP/1.1\r\nHost: replica\r\n\r\n');
+  await once(socket, 'data');
+  const cut = once(socket.resume(), 'close').then(() => 'cut');
+  const closed = gateway.close().then(() => 'closed');
+  await expect.poll(() => http(`${gateway.url}/healthz`).catch(({ code }) => code)).toBe('ECONNREFUSED');
+  store.signal('SIGSTOP');
+
+  expect(await Promise.race([cut, closed])).toBe('cut');
+  store.signal('SIGCONT');
+  await closed;
+});
